@@ -1,0 +1,78 @@
+package codec
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
+
+// A closed string ends with a terminator. Within it, the bytes 0 and 1 are
+// written as an escape and the byte plus one, which keeps their order.
+const (
+	terminator = 0x00
+	escape     = 0x01
+)
+
+// indexSpecial returns the index of the first terminator or escape in b, once
+// XORed with mask, or len(b).
+func indexSpecial(b []byte, mask byte) int {
+	if len(b) < 8 {
+		for i, c := range b {
+			if c^mask <= escape {
+				return i
+			}
+		}
+		return len(b)
+	}
+	for i, last := 0, len(b)-8; ; i += 8 {
+		i = min(i, last)
+		word := binary.LittleEndian.Uint64(b[i:]) ^ spread(mask)
+		if found := (word - spread(escape+1)) &^ word & spread(0x80); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+		if i == last {
+			return len(b)
+		}
+	}
+}
+
+func appendClosed(dst, s []byte) []byte {
+	for {
+		i := indexSpecial(s, 0)
+		dst = append(dst, s[:i]...)
+		if i == len(s) {
+			return append(dst, terminator)
+		}
+		dst = append(dst, escape, s[i]+1)
+		s = s[i+1:]
+	}
+}
+
+// readClosed returns the string that src starts with and the length of its
+// encoding, which is 0 if that is corrupt. If the string's bytes stand in src
+// as they are, the result aliases src; otherwise it is fresh.
+func (d *decoder) readClosed(src []byte, mask byte) (s []byte, fresh bool, n int) {
+	end, escapes := indexSpecial(src, mask), 0
+	for end+1 < len(src) && src[end]^mask == escape {
+		escapes++
+		end += 2 + indexSpecial(src[end+2:], mask)
+	}
+	if end == len(src) || src[end]^mask != terminator {
+		return nil, false, 0
+	}
+	if escapes == 0 && mask == 0 {
+		return src[:end:end], false, end + 1
+	}
+	s = d.text.take(end - escapes)
+	for i, from := 0, 0; i < len(s); i, from = i+1, from+1 {
+		if s[i] = src[from] ^ mask; s[i] == escape {
+			from++
+			s[i] = (src[from] ^ mask) - 1
+		}
+	}
+	return s, true, end + 1
+}
+
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+func stringOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
