@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"net/netip"
 	"reflect"
 	"time"
 	"unsafe"
@@ -77,6 +78,9 @@ func (v Value) Bytes() []byte {
 // Time returns a Time.
 func (v Value) Time() time.Time { return *(*time.Time)(v.p) }
 
+// Addr returns an Addr.
+func (v Value) Addr() netip.Addr { return *(*netip.Addr)(v.p) }
+
 // Field returns the part of a Struct that its schema's Fields has at i.
 func (v Value) Field(i int) Value {
 	f := &v.schema.fields[i]
@@ -106,5 +110,5 @@ func (v Value) Index(i int) Value {
 	return Value{v.schema.elem, unsafe.Add(first, uintptr(i)*v.schema.elem.size)}
 }
 
-// Addr returns a pointer to a value of any kind, on which to call its methods.
-func (v Value) Addr() any { return reflect.NewAt(v.schema.typ, v.p).Interface() }
+// Receiver returns a pointer to a value of any kind, on which to call its methods.
+func (v Value) Receiver() any { return reflect.NewAt(v.schema.typ, v.p).Interface() }

@@ -1,0 +1,95 @@
+package output
+
+import (
+	"encoding"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"net/netip"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/quern/quern/internal/codec"
+)
+
+// A Printer appends a value to dst as text. Its errors read as a predicate of
+// the column, such as "is not valid UTF-8", and come with all of dst.
+type Printer func(dst []byte, v codec.Value) ([]byte, error)
+
+// MarshalsText reports whether values are written by their MarshalText method.
+func MarshalsText(s *codec.Schema) bool {
+	t := s.Type()
+	if t == reflect.TypeFor[time.Time]() || t == reflect.TypeFor[netip.Addr]() {
+		return false // these are printed without allocating
+	}
+	if t.Kind() == reflect.Struct && t.NumField() > 1 {
+		// The method of an embedded field would leave out the other fields.
+		for f := range t.Fields() {
+			if f.Anonymous && has[encoding.TextMarshaler](f.Type) {
+				return false
+			}
+		}
+	}
+	return has[encoding.TextMarshaler](t)
+}
+
+func has[Methods any](t reflect.Type) bool {
+	methods := reflect.TypeFor[Methods]()
+	return t.Implements(methods) || reflect.PointerTo(t).Implements(methods)
+}
+
+// PlainPrinter returns the printer for a cell of a table that programs read.
+func PlainPrinter(s *codec.Schema) Printer {
+	if MarshalsText(s) {
+		return printMarshaled
+	}
+	switch s.Kind() {
+	case codec.Bool:
+		return func(dst []byte, v codec.Value) ([]byte, error) { return strconv.AppendBool(dst, v.Bool()), nil }
+	case codec.Int:
+		return func(dst []byte, v codec.Value) ([]byte, error) { return strconv.AppendInt(dst, v.Int(), 10), nil }
+	case codec.Uint:
+		return func(dst []byte, v codec.Value) ([]byte, error) { return strconv.AppendUint(dst, v.Uint(), 10), nil }
+	case codec.Float:
+		bits := s.Type().Bits()
+		return func(dst []byte, v codec.Value) ([]byte, error) { return appendFloat(dst, v.Float(), bits), nil }
+	case codec.String, codec.Bytes:
+		return func(dst []byte, v codec.Value) ([]byte, error) { return append(dst, v.Bytes()...), nil }
+	case codec.ByteArray:
+		return func(dst []byte, v codec.Value) ([]byte, error) { return hex.AppendEncode(dst, v.Bytes()), nil }
+	case codec.Addr:
+		return func(dst []byte, v codec.Value) ([]byte, error) { return v.Addr().AppendTo(dst), nil }
+	case codec.Time:
+		return func(dst []byte, v codec.Value) ([]byte, error) {
+			return v.Time().AppendFormat(dst, time.RFC3339Nano), nil
+		}
+	}
+	return jsonPrinter(s)
+}
+
+// readablePrinter is PlainPrinter for people, who want a Duration as "1.5s".
+// What String returns seldom parses back, so other formats do not call it.
+func readablePrinter(s *codec.Schema) Printer {
+	if s.Type().Kind() == reflect.Struct || MarshalsText(s) || !has[fmt.Stringer](s.Type()) {
+		return PlainPrinter(s)
+	}
+	return func(dst []byte, v codec.Value) ([]byte, error) {
+		return append(dst, v.Receiver().(fmt.Stringer).String()...), nil
+	}
+}
+
+func printMarshaled(dst []byte, v codec.Value) ([]byte, error) {
+	text, err := v.Receiver().(encoding.TextMarshaler).MarshalText()
+	if err != nil {
+		return dst, fmt.Errorf("failed in MarshalText: %w", err)
+	}
+	return append(dst, text...), nil
+}
+
+func appendFloat(dst []byte, f float64, bits int) []byte {
+	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+	}
+	return strconv.AppendFloat(dst, f, 'f', -1, bits)
+}
