@@ -40,7 +40,7 @@ func (r *matchReader) Next() ([]byte, error) {
 		if i := r.finder.Index(rest); i >= 0 && !r.spansLines {
 			end := r.next + i + scan.LineEnd(rest[i:])
 			r.start = r.next + scan.LastLineEnd(rest[:i]) + 1
-			r.next = afterLineEnd(r.passage, end)
+			r.next = scan.AfterLineEnd(r.passage, end)
 			return r.passage[r.start:end:end], nil
 		}
 		if err := r.nextPassage(); err != nil {

@@ -63,8 +63,8 @@ func (c *lineCursor) Close() error {
 // mispredicted branch for each line.
 type lineReader struct {
 	lineCursor
-	ends   []uint32 // in passage, of the lines still to be returned
-	memory [1024]uint32
+	ends  []uint32 // in passage, of the lines still to be returned
+	index scan.LineIndex
 }
 
 func (r *lineReader) Open(ctx context.Context, p Piece) error {
@@ -94,7 +94,7 @@ func (r *lineReader) refill() ([]byte, error) {
 			return nil, err
 		}
 	}
-	if r.ends = scan.LineEnds(r.memory[:], r.passage, r.next); len(r.ends) > 0 {
+	if r.ends = r.index.Ends(r.passage, r.next); len(r.ends) > 0 {
 		return r.Next()
 	}
 	r.start, r.next = r.next, len(r.passage)

@@ -166,13 +166,5 @@ func lineStart(data []byte, from int) int {
 	if end == len(data) || end == len(data)-1 && data[end] == '\r' {
 		return -1
 	}
-	return afterLineEnd(data, end)
-}
-
-// afterLineEnd returns the place after the LF, CRLF or CR at text[end].
-func afterLineEnd(text []byte, end int) int {
-	if end+1 < len(text) && text[end] == '\r' && text[end+1] == '\n' {
-		return end + 2
-	}
-	return min(end+1, len(text))
+	return scan.AfterLineEnd(data, end)
 }

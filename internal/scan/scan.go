@@ -1,42 +1,28 @@
 // Package scan finds words, line ends and literals in text, many bytes at a
-// time. Each routine has a portable form, and on amd64 one that uses AVX2.
+// time. Each routine has a portable form, and on amd64 a twin that uses AVX2.
 package scan
 
-import (
-	"bytes"
-	"iter"
+// blockSize is how many bytes one mask describes, the first in its lowest bit.
+const blockSize = 64
+
+// The helpers below treat a uint64 as eight bytes, and answer with the high
+// bit of each.
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+	lowBits  = 0x7f * eachByte
 )
 
-// Words yields the words of text.
-func Words(text []byte) iter.Seq[[]byte] { return bytes.FieldsSeq(text) }
-
-// LineEnd returns the index of the first CR or LF, or else len(text).
-func LineEnd(text []byte) int {
-	if i := bytes.IndexAny(text, "\r\n"); i >= 0 {
-		return i
-	}
-	return len(text)
+func bytesEqual(x uint64, c byte) uint64 {
+	x ^= uint64(c) * eachByte
+	return ^(x&lowBits + lowBits | x) & highBits
 }
 
-// LastLineEnd returns the index of the last CR or LF, or -1.
-func LastLineEnd(text []byte) int { return bytes.LastIndexAny(text, "\r\n") }
-
-// LineEnds returns the places of the next line ends.
-func LineEnds(ends []uint32, text []byte, from int) []uint32 {
-	ends = ends[:0]
-	for i := from; i < len(text) && len(ends) < cap(ends); i++ {
-		if text[i] == '\n' || text[i] == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
-			ends = append(ends, uint32(i))
-		}
-	}
-	return ends
+// bytesBetween needs low and high to be ASCII.
+func bytesBetween(x uint64, low, high byte) uint64 {
+	ascii := x & lowBits
+	return (ascii + uint64(0x80-low)*eachByte) &^ (ascii + uint64(0x7f-high)*eachByte) &^ x & highBits
 }
 
-// A Finder searches for one literal.
-type Finder struct{ literal []byte }
-
-// NewFinder returns a Finder of literal.
-func NewFinder(literal []byte) Finder { return Finder{literal} }
-
-// Index is bytes.Index.
-func (f *Finder) Index(text []byte) int { return bytes.Index(text, f.literal) }
+// gather packs eight answers into the low eight bits.
+func gather(answers uint64) uint64 { return answers * 0x0002040810204081 >> 56 }

@@ -1,0 +1,25 @@
+//go:build !purego
+
+package scan
+
+import "golang.org/x/sys/cpu"
+
+// useVector is a variable so that tests can run both twins.
+var useVector = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+
+// classify is classifyPortable, to which it jumps unless useVector is set.
+//
+//go:noescape
+func classify(text []byte) (spaces, leads uint64)
+
+// lineEndsVector does as much of Ends as fits whole blocks, which may be
+// nothing, and returns how many ends it stored.
+//
+//go:noescape
+func lineEndsVector(ends *LineIndex, text []byte, from int) int
+
+// findPair looks for the first i below n where a[i] == x and b[i] == y, in
+// whole blocks only. If it finds none, skip is how far it looked.
+//
+//go:noescape
+func findPair(a, b []byte, n int, x, y byte) (skip int, found bool)
