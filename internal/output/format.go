@@ -24,6 +24,9 @@ type Writer interface {
 type Format struct {
 	Name      string
 	Extension string // with its dot, or empty
+	// Compressed says that the format compresses within the file, and that its
+	// readers could not open one that was wrapped in a Compression.
+	Compressed bool
 	// New may be called only with schemas that Check accepts.
 	New func(w io.Writer, key, value *codec.Schema) Writer
 	// Check, if not nil, refuses types that the format cannot write.
