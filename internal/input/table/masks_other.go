@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package table
+
+func findMasks(out []masks, text []byte, separator byte) { findMasksPortable(out, text, separator) }

@@ -1,0 +1,139 @@
+// Package table reads CSV, TSV, JSON Lines and, once it is registered, Parquet.
+// A format yields the cells of the columns asked for, as text, and one binder
+// fills users' structs from them.
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/quern/quern/internal/input"
+)
+
+// A Scanner reads the cells of the columns that it was made for, in their
+// order. A cell is nil if it is null or missing.
+type Scanner interface {
+	input.Reader[[][]byte]
+	// Refuse blames a column of the row that Next last returned.
+	Refuse(column string, err error) error
+}
+
+// CSV reads comma-separated files, or those with another common separator.
+func CSV[T any]() input.Format[T] { return Rows[T]("csv") }
+
+// JSONLines reads one JSON object from each line.
+func JSONLines[T any]() input.Format[T] { return Rows[T]("jsonl") }
+
+// Rows reads rows into the struct T. The format is "csv", "tsv", "jsonl",
+// "parquet", or "" to go by each file's extension.
+func Rows[T any](format string) input.Format[T] {
+	t := reflect.TypeFor[T]()
+	b, err := newBinder(t, nil)
+	if err != nil {
+		return input.Format[T]{Err: fmt.Errorf("cannot read rows into %v: %w", t, err)}
+	}
+	return newFormat(format, b.columns, func(s selector) input.Reader[T] {
+		own, _ := newBinder(t, nil) // it has succeeded once
+		return &rowReader[T]{selector: s, binder: own}
+	})
+}
+
+// Columns reads the cells of the named columns. The format is as for Rows.
+func Columns(format string, names ...string) input.Format[[][]byte] {
+	if len(names) == 0 {
+		return input.Format[[][]byte]{Err: errors.New("name at least one column to read")}
+	}
+	columns := make([]Column, len(names))
+	for i, name := range names {
+		columns[i].Name = name
+	}
+	return newFormat(format, columns, func(s selector) input.Reader[[][]byte] { return &s })
+}
+
+func newFormat[T any](format string, columns []Column, wrap func(selector) input.Reader[T]) input.Format[T] {
+	if slices.ContainsFunc(columns, func(c Column) bool { return fold(c.Name) == "" }) {
+		return input.Format[T]{Err: errors.New("the name of a column is empty")}
+	}
+	if format != "" {
+		if _, err := driverNamed(format); err != nil {
+			return input.Format[T]{Err: err}
+		}
+	}
+	return input.Format[T]{
+		Layout: layout(format, columns),
+		NewReader: func(opts input.Options) input.Reader[T] {
+			return wrap(selector{format: format, columns: columns, options: opts, scanners: map[*Driver]Scanner{}})
+		},
+	}
+}
+
+// layout leaves each file to its driver. Only CSV and TSV need a survey.
+func layout(format string, columns []Column) input.Layout {
+	return input.Layout{
+		Cut: func(ctx context.Context, whole input.Piece, size int64) ([]input.Piece, error) {
+			driver, err := driverFor(format, whole.Name)
+			if err != nil {
+				return nil, err
+			}
+			return driver.Cut(ctx, whole, size)
+		},
+		Survey: func(ctx context.Context, p input.Piece) ([]byte, error) {
+			driver, err := driverFor(format, p.Name)
+			if err != nil {
+				return nil, err
+			}
+			return driver.survey(ctx, p, columns)
+		},
+		Settle: settle,
+	}
+}
+
+// A selector is the Scanner that suits the open piece.
+type selector struct {
+	Scanner
+	format   string
+	columns  []Column
+	options  input.Options
+	scanners map[*Driver]Scanner
+}
+
+func (s *selector) Open(ctx context.Context, p input.Piece) error {
+	driver, err := driverFor(s.format, p.Name)
+	if err != nil {
+		return err
+	}
+	if s.scanners[driver] == nil {
+		s.scanners[driver] = driver.NewScanner(s.columns, s.options)
+	}
+	s.Scanner = s.scanners[driver]
+	return s.Scanner.Open(ctx, p)
+}
+
+func (s *selector) Close() error {
+	if s.Scanner == nil {
+		return nil
+	}
+	return s.Scanner.Close()
+}
+
+type rowReader[T any] struct {
+	selector
+	binder *binder
+	row    T
+}
+
+func (r *rowReader[T]) Next() (zero T, _ error) {
+	cells, err := r.Scanner.Next()
+	if err != nil {
+		return zero, err
+	}
+	r.row = zero
+	if column, err := r.binder.bind(unsafe.Pointer(&r.row), cells); err != nil {
+		return zero, r.Refuse(column, err)
+	}
+	return r.row, nil
+}
