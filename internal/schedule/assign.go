@@ -36,20 +36,25 @@ func (s *Scheduler) markWaiting(w *worker) {
 	}
 }
 
-// assignTasks fills free slots, best matches first. It never holds a task back
-// for a host with a replica that is busy.
+// assignTasks fills free slots, best matches first. No slot stays empty for the
+// sake of locality, and a slow worker gets only what the others have no room for.
 func (s *Scheduler) assignTasks() {
 	p := s.round.openPhase()
 	if p == nil {
 		return
 	}
-	if s.isNearEnd(p) {
-		s.offer(s.pickStraggler, &p.count[InProgress], false)
+	for _, group := range [...]speed{normal, slow} {
+		if len(p.retries) > 0 {
+			s.offer(group, func(w *worker) *task { return s.pickRetry(p, w) })
+		}
+		if len(p.fresh) > 0 {
+			s.offer(group, func(w *worker) *task { return p.local[w.host].pop() })
+			s.offer(group, func(*worker) *task { return p.fresh.pop() })
+		}
 	}
-	for _, slow := range [...]bool{false, true} {
-		s.offer(func(w *worker) *task { return s.pickRetry(p, w) }, &p.count[Idle], slow)
-		s.offer(func(w *worker) *task { return p.local[w.host].pop() }, &p.count[Idle], slow)
-		s.offer(func(*worker) *task { return p.fresh.pop() }, &p.count[Idle], slow)
+	// A slot that is still free has nothing better to do: the phase nears its end.
+	if len(s.round.stragglers) > 0 && s.hasRoomForBackup() {
+		s.offer(normal, func(w *worker) *task { return s.pickStraggler(p, w) })
 	}
 }
 
@@ -67,18 +72,21 @@ func (r *round) openPhase() *phase {
 	return nil
 }
 
-// offer lets the waiting workers pick while any tasks are left. They take turns,
-// so that a few tasks spread over many workers.
-func (s *Scheduler) offer(pick func(*worker) *task, left *int, slow bool) {
-	for again := true; again && *left > 0; {
+// offer lets the waiting workers of one speed pick tasks until none wants more.
+// They take turns, so that a few tasks spread over many workers.
+func (s *Scheduler) offer(group speed, pick func(*worker) *task) {
+	for again := true; again; {
 		again = false
-		s.waiting = slices.DeleteFunc(s.waiting, func(w *worker) bool {
-			if w.canStart() && w.slow == slow {
-				if t := pick(w); t != nil {
-					s.start(t, w)
-					again = true
-				}
+		for _, w := range s.waiting {
+			if w.speed != group || !w.canStart() {
+				continue
 			}
+			if t := pick(w); t != nil {
+				s.start(t, w)
+				again = true
+			}
+		}
+		s.waiting = slices.DeleteFunc(s.waiting, func(w *worker) bool {
 			w.waiting = w.canStart()
 			return !w.waiting
 		})
@@ -88,8 +96,9 @@ func (s *Scheduler) offer(pick func(*worker) *task, left *int, slow bool) {
 // pickRetry takes a task that has failed before, and that w may try.
 func (s *Scheduler) pickRetry(p *phase, w *worker) *task {
 	for i, t := range p.retries {
-		if t.state == Idle && s.mayRetry(t, w) {
-			p.retries = slices.Delete(p.retries, i, i+1)
+		if s.mayRetry(t, w) {
+			p.retries[i] = p.retries[0]
+			p.retries = p.retries[1:]
 			return t
 		}
 	}

@@ -15,6 +15,14 @@ const (
 	slotsPerBackup = 4
 )
 
+// speed is the verdict on a worker's latest work.
+type speed uint8
+
+const (
+	normal speed = iota
+	slow
+)
+
 // pace sums up the attempts of a phase that have succeeded.
 type pace struct {
 	attempts int
@@ -35,15 +43,21 @@ func (p pace) usual(bytes int64) time.Duration {
 	return max(mean, time.Duration(float64(p.time)*float64(bytes)/float64(p.bytes)))
 }
 
+// isSlow judges by bytes per second, once there is something to compare with:
+// empty partitions say nothing about how long a full one should take.
 func (p pace) isSlow(bytes int64, took time.Duration) bool {
-	return p.attempts > 0 && took > max(minSlowTime, slowFactor*p.usual(bytes))
+	known := p.attempts > 0 && (p.bytes > 0 || bytes == 0)
+	return known && took > max(minSlowTime, slowFactor*p.usual(bytes))
 }
 
 // learnPace takes in an attempt that has succeeded.
 func (s *Scheduler) learnPace(a *attempt, reportedBytes int64) {
 	p := &a.task.phase.pace
 	bytes, took := cmp.Or(a.size(), reportedBytes), s.clock-a.started
-	a.worker.slow = p.isSlow(bytes, took)
+	a.worker.speed = normal
+	if p.isSlow(bytes, took) {
+		a.worker.speed = slow
+	}
 	p.attempts++
 	p.bytes += bytes
 	p.time += took
@@ -70,7 +84,8 @@ type straggler struct {
 	left time.Duration
 }
 
-// findStragglers lists the attempts worth backing up, most time left first.
+// findStragglers marks slow workers, and lists the attempts on them that are worth
+// backing up, most time left first.
 func (s *Scheduler) findStragglers() {
 	r := s.round
 	r.stragglers = r.stragglers[:0]
@@ -78,9 +93,11 @@ func (s *Scheduler) findStragglers() {
 		for a := range w.attempts {
 			pace, left := a.task.phase.pace, a.timeLeft(s.clock)
 			if pace.isSlow(a.size(), s.clock-a.started+left) {
-				w.slow = true
+				w.speed = slow
 			}
-			if s.config.Backups && w.slow && (left > pace.usual(a.size()) || a.progress.Done == 0) {
+			// With no progress to go by, the worker's record decides.
+			beatable := a.progress.Done == 0 || left > pace.usual(a.size())
+			if s.config.Backups && w.speed == slow && beatable && a.isAlone() {
 				r.stragglers = append(r.stragglers, straggler{a, left})
 			}
 		}
@@ -88,29 +105,31 @@ func (s *Scheduler) findStragglers() {
 	slices.SortStableFunc(r.stragglers, func(a, b straggler) int { return cmp.Compare(b.left, a.left) })
 }
 
-// isNearEnd reports whether it is time for backups.
-func (s *Scheduler) isNearEnd(p *phase) bool {
-	return len(s.round.stragglers) > 0 && p.count[Idle] == 0
+// isAlone reports whether the attempt is running, and its task has no other.
+func (a *attempt) isAlone() bool { return len(a.task.running) == 1 && a.task.running[0] == a }
+
+func (s *Scheduler) hasRoomForBackup() bool {
+	return s.round.backups < max(1, s.usableSlots/slotsPerBackup)
 }
 
-// pickStraggler returns the task that most needs a backup on w.
-func (s *Scheduler) pickStraggler(w *worker) *task {
-	r := s.round
-	if r.backups >= max(1, s.usableSlots/slotsPerBackup) {
+// pickStraggler takes the task of p that most needs a backup on w.
+func (s *Scheduler) pickStraggler(p *phase, w *worker) *task {
+	if !s.hasRoomForBackup() {
 		return nil
 	}
-	for _, a := range r.stragglers {
+	r := s.round
+	for i, a := range r.stragglers {
 		t := a.task
-		alone := len(t.running) == 1 && t.running[0] == a.attempt
-		if alone && t.phase == r.openPhase() && !slices.Contains(t.failedOn, w) && s.isApart(w, a.worker) {
+		if t.phase == p && a.isAlone() && !slices.Contains(t.failedOn, w) && s.isApart(w, a.worker) {
+			r.stragglers = slices.Delete(r.stragglers, i, i+1)
 			return t
 		}
 	}
 	return nil
 }
 
-// isApart reports whether w is as far from a slow worker as the cluster allows.
-func (s *Scheduler) isApart(w, slow *worker) bool {
-	elsewhere := func(w *worker) bool { return w.host != slow.host }
-	return elsewhere(w) || w != slow && !s.anyUsable(elsewhere)
+// isApart reports whether w is as far from another worker as the cluster allows.
+func (s *Scheduler) isApart(w, other *worker) bool {
+	elsewhere := func(w *worker) bool { return w.host != other.host }
+	return elsewhere(w) || w != other && !s.anyUsable(elsewhere)
 }

@@ -63,7 +63,7 @@ type Completion struct {
 type Join struct {
 	Worker WorkerID
 	Host   string
-	Slots  int
+	Slots  int         // at least 1
 	Held   []AttemptID // the maps whose output it can serve
 }
 
@@ -99,7 +99,7 @@ type Report struct {
 	// where no output can be lost.
 	Digest  uint64
 	Bytes   int64       // the Total of Progress, for a reduce that succeeded
-	Sources []AttemptID // the maps that a failed fetch was for
+	Sources []AttemptID // the maps that a failed fetch was for, at least one
 	Error   string
 }
 

@@ -30,7 +30,7 @@ func (s *Scheduler) checkRunning(w *worker, running []Progress) {
 		if a := s.attempts[progress.Attempt]; a != nil {
 			a.listedIn = w.heartbeat
 			s.noteProgress(a, progress)
-		} else {
+		} else if progress.Attempt.Epoch() <= s.config.Epoch { // leave a successor's work alone
 			s.emit(Cancel{Attempt: progress.Attempt, Worker: w.id})
 		}
 	}
@@ -59,7 +59,8 @@ func (s *Scheduler) noteProgress(a *attempt, progress Progress) {
 
 func (s *Scheduler) checkHeld(w *worker, held []AttemptID) {
 	for _, id := range held {
-		if t := s.maybeRegain(w, id); t != nil {
+		if t := s.round.outputs[id]; t != nil {
+			s.maybeRegain(w, t)
 			t.listedIn = w.heartbeat
 		}
 	}

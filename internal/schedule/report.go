@@ -55,7 +55,11 @@ func (s *Scheduler) end(a *attempt, outcome Outcome, message string) {
 	}
 	t.requeue()
 	if charged && t.failures >= s.config.MaxAttempts {
-		s.failJob(a.Attempt, fmt.Sprintf("%v failed %d times, last on %s: %s", t.id, t.failures, a.worker.host, message))
+		often := ""
+		if t.failures > 1 {
+			often = fmt.Sprintf(" %d times, last", t.failures)
+		}
+		s.failJob(a.Attempt, fmt.Sprintf("%v failed%s on %s: %s", t.id, often, a.worker.host, message))
 	}
 }
 

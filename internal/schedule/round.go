@@ -21,7 +21,7 @@ type round struct {
 	// become so again. It is empty in a round without reduces.
 	outputs map[AttemptID]*task
 
-	awaited  []*task // restored maps, kept out of line until graceEnd
+	inGrace  bool // some maps may be awaited
 	graceEnd time.Duration
 
 	fetching   int // running reduce attempts that do not have all their input
@@ -82,7 +82,7 @@ func (r *round) enqueue(p *phase) {
 			t.requeue()
 		case r.staysOnWorker(t):
 			r.outputs[t.winner] = t
-			r.awaited = append(r.awaited, t)
+			t.awaited, r.inGrace = true, true
 		default:
 			t.become(Completed)
 		}
@@ -92,15 +92,16 @@ func (r *round) enqueue(p *phase) {
 // maybeEndGrace stops waiting for the workers that hold restored maps.
 func (s *Scheduler) maybeEndGrace() {
 	r := s.round
-	if s.clock < r.graceEnd {
+	if !r.inGrace || s.clock < r.graceEnd {
 		return
 	}
-	for _, t := range r.awaited {
-		if t.state == Idle {
+	r.inGrace = false
+	for i := range r.maps.tasks {
+		if t := &r.maps.tasks[i]; t.awaited {
+			t.awaited = false
 			t.requeue()
 		}
 	}
-	r.awaited = nil
 }
 
 // accept makes an attempt that has succeeded the winner of its task.

@@ -32,7 +32,7 @@ func (s *Scheduler) Workers() []WorkerStatus {
 	for i, w := range s.workers {
 		statuses[i] = WorkerStatus{
 			ID: w.id, Host: w.host, State: w.state, Reason: w.reason,
-			Slow: w.slow, Slots: len(w.slots), Outputs: len(w.outputs),
+			Slow: w.speed == slow, Slots: len(w.slots), Outputs: len(w.outputs),
 		}
 		for range w.attempts {
 			statuses[i].Running++
@@ -50,7 +50,7 @@ func (s *Scheduler) WaitingFor() string {
 		return ""
 	case s.usableSlots == 0:
 		return "a worker to join"
-	case len(r.awaited) > 0 && !r.maps.isComplete():
+	case r.inGrace && !r.maps.isComplete():
 		return "workers to return with their finished maps"
 	}
 	return ""

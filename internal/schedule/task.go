@@ -27,6 +27,7 @@ type task struct {
 	winner AttemptID
 	digest uint64
 
+	awaited  bool    // restored, and kept out of line in case its worker returns
 	owner    *worker // serves the output of a Completed map that has reduces
 	listedIn uint64  // the owner's last heartbeat that listed the output, or 0
 

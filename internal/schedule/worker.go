@@ -26,8 +26,8 @@ type worker struct {
 	reason string // for the state
 
 	slots   []slot
-	waiting bool    // it is in Scheduler.waiting
-	slow    bool    // its latest work was far below the usual pace
+	waiting bool // it is in Scheduler.waiting
+	speed   speed
 	outputs []*task // the maps that it is the owner of
 
 	heardAt   time.Duration
@@ -74,7 +74,9 @@ func (s *Scheduler) Join(now time.Duration, join Join) {
 	}
 	w.heardAt = s.clock
 	for _, id := range join.Held {
-		s.maybeRegain(w, id)
+		if t := s.round.outputs[id]; t != nil {
+			s.maybeRegain(w, t)
+		}
 	}
 	s.settle()
 }
@@ -96,7 +98,6 @@ func (s *Scheduler) lose(w *worker, reason string) {
 	for a := range w.attempts {
 		s.end(a, Lost, reason)
 	}
-	clear(w.slots)
 	w.loseOutputs(func(*task) bool { return true })
 	s.dropComplaints(func(c *complaint) bool { return c.against == w })
 }
@@ -114,12 +115,13 @@ func (w *worker) loseOutputs(lost func(*task) bool) {
 }
 
 // maybeRegain completes a lost map again if its output has turned up on w.
-func (s *Scheduler) maybeRegain(w *worker, id AttemptID) *task {
-	t := s.round.outputs[id]
-	if t != nil && t.state != Completed {
-		s.complete(t, w)
+func (s *Scheduler) maybeRegain(w *worker, t *task) {
+	if t.state == Completed {
+		return
 	}
-	return t
+	t.awaited = false
+	t.phase.retries = slices.DeleteFunc(t.phase.retries, func(other *task) bool { return other == t })
+	s.complete(t, w)
 }
 
 // hearFrom notes a sign of life. It returns nil for a worker that must join.
