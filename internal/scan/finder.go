@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// blockSize is how many places findPair tries at once.
+const blockSize = 64
+
 // A Finder searches for one literal. It looks first for two of the literal's
 // bytes that are likely to be rare, at their distance from each other.
 type Finder struct {

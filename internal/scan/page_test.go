@@ -22,7 +22,7 @@ func TestNoLoadLeavesItsPage(t *testing.T) {
 		t.Fatal(err)
 	}
 	copy(page, bytes.Repeat([]byte("ab c\u2003d\r\ne\r"), size))
-	for n := range 4 * blockSize {
+	for n := range 2 * windowSize {
 		for _, text := range [][]byte{page[:n], page[size-n:], page[size-n : size-n/2]} {
 			checkWords(t, text)
 			checkLineEnds(t, text)

@@ -2,9 +2,6 @@
 // time. Each routine has a portable form, and on amd64 a twin that uses AVX2.
 package scan
 
-// blockSize is how many bytes one mask describes, the first in its lowest bit.
-const blockSize = 64
-
 // The helpers below treat a uint64 as eight bytes, and answer with the high
 // bit of each.
 const (

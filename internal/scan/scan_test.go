@@ -81,7 +81,7 @@ func checkFinder(t failer, text, literal []byte) {
 // texts joins runs of the given parts, and leaves more of them past the end.
 func texts(parts ...string) *rapid.Generator[[]byte] {
 	run := rapid.Custom(func(t *rapid.T) string {
-		return strings.Repeat(rapid.SampledFrom(parts).Draw(t, "part"), rapid.SampledFrom([]int{1, 1, 1, 1, 2, 3, 31, 64, 600}).Draw(t, "times"))
+		return strings.Repeat(rapid.SampledFrom(parts).Draw(t, "part"), rapid.SampledFrom([]int{1, 1, 1, 1, 2, 3, 31, 64, 255, 600}).Draw(t, "times"))
 	})
 	return rapid.Custom(func(t *rapid.T) []byte {
 		text := []byte(strings.Join(rapid.SliceOfN(run, 0, 60).Draw(t, "runs"), ""))
@@ -106,9 +106,9 @@ func TestEveryRuneIsSpaceOrNot(t *testing.T) {
 	}
 }
 
-func TestSpacesAcrossBlocks(t *testing.T) {
+func TestSpacesAcrossWindows(t *testing.T) {
 	for r := range rune(0x3001) {
-		for n := 0; unicode.IsSpace(r) && n <= 2*blockSize+2; n++ {
+		for n := 0; unicode.IsSpace(r) && n <= 2*windowSize+2; n++ {
 			text := []byte(strings.Repeat("a", n) + string(r) + "b")
 			for end := n; end <= len(text); end++ {
 				checkWords(t, text[:end])

@@ -5,12 +5,12 @@ package scan
 import "golang.org/x/sys/cpu"
 
 // useVector is a variable so that tests can run both twins.
-var useVector = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+var useVector = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
-// classify is classifyPortable, to which it jumps unless useVector is set.
+// findEdges is findEdgesPortable, to which it jumps unless useVector is set.
 //
 //go:noescape
-func classify(text []byte) (spaces, leads uint64)
+func findEdges(w *window, text []byte, afterSpace int) (n int, hasLeads bool)
 
 // lineEndsVector does as much of Ends as fits whole blocks, which may be
 // nothing, and returns how many ends it stored.

@@ -23,72 +23,106 @@ GLOBL constants<>(SB), RODATA|NOPTR, $20
 	SHLQ      $32, R11 \
 	ORQ       R11, out
 
-// LEADS turns each byte of y into whether it is C2, E1, E2 or E3.
-#define LEADS(y) \
-	VPADDB   Y3, y, Y5 \
-	VPCMPGTB Y5, Y4, Y5 \
-	VPCMPEQB Y2, y, y \
-	VPOR     Y5, y, y
+// LIST appends the places of the low eight bits of AX to the edges, counting
+// from R9, which holds the same place in each byte.
+#define LIST \
+	MOVBLZX AL, R11 \
+	SHRL    $8, AX \
+	MOVQ    (R8)(R11*8), R12 \
+	ADDQ    R9, R12 \
+	MOVQ    R12, window_edges(DI)(BX*1) \
+	POPCNTL R11, R11 \
+	ADDL    R11, BX \
+	ADDQ    R10, R9
 
-// func classify(text []byte) (spaces, leads uint64)
-TEXT ·classify(SB), NOSPLIT, $0-40
+// func findEdges(w *window, text []byte, afterSpace int) (n int, hasLeads bool)
+TEXT ·findEdges(SB), NOSPLIT, $0-49
 	CMPB ·useVector(SB), $0
 	JEQ  portable
-	MOVQ text_base+0(FP), SI
-	MOVQ text_len+8(FP), DX
-	XORL AX, AX
-	XORL BX, BX
-	XORL CX, CX
-	TESTQ DX, DX
-	JEQ  done
+	MOVQ text_base+8(FP), SI
+	MOVQ text_len+16(FP), DX
+	CMPQ DX, $const_windowSize
+	JGE  whole
 
-	// A load past the end of text must stay within its page.
-	MOVL SI, DI
-	ANDL $4095, DI
-	CMPL DI, $(4096-64)
-	JHI  nearPageEnd
+	// The last load runs past the end of text, and must stay within its page.
+	TESTL DX, DX
+	JEQ   portable
+	LEAL  -1(SI)(DX*1), AX
+	ANDL  $4095, AX
+	CMPL  AX, $(4096-const_stepSize)
+	JGE   portable
+	MOVL  DX, CX
+	JMP   start
 
-load:
-	VMOVDQU        (SI), Y0
-	VMOVDQU        32(SI), Y1
+whole:
+	MOVL $(const_windowSize-1), DX
+	MOVL $const_windowSize, CX
+
+start:
+	MOVQ           w+0(FP), DI
+	MOVQ           afterSpace+32(FP), R13
+	XORL           $1, R13
+	LEAQ           ·places(SB), R8
+	XORL           R9, R9
+	MOVQ           $0x0808080808080808, R10
+	XORL           BX, BX
 	VBROADCASTI128 spaceTable<>(SB), Y2
-	VPSHUFB        Y0, Y2, Y3
-	VPSHUFB        Y1, Y2, Y4
-	VPCMPEQB       Y0, Y3, Y3
-	VPCMPEQB       Y1, Y4, Y4
-	MASK(Y3, Y4, AX)
-	VPOR           Y0, Y1, Y2
-	VPMOVMSKB      Y2, DI
-	TESTL          DI, DI
-	JEQ            shift
-	VPBROADCASTD   constants<>+0(SB), Y2
-	VPBROADCASTD   constants<>+4(SB), Y3
-	VPBROADCASTD   constants<>+8(SB), Y4
-	LEADS(Y0)
-	LEADS(Y1)
-	MASK(Y0, Y1, BX)
-	SHRQ           CX, BX
+	VPBROADCASTD   constants<>+0(SB), Y3
+	VPBROADCASTD   constants<>+4(SB), Y4
+	VPBROADCASTD   constants<>+8(SB), Y5
+	MOVB           $0, hasLeads+48(FP)
+	VPXOR          X6, X6, X6
+	VMOVDQU        Y6, window_leads(DI)
 
-shift:
-	SHRQ CX, AX
+step:
+	// CX bytes are left. R12 marks those that this step covers, and R13 is 1 if
+	// the byte before them is in a word.
+	MOVL    $-1, R12
+	BZHIL   CX, R12, R11
+	CMPL    CX, $const_stepSize
+	CMOVLLT R11, R12
+	VMOVDQU (SI), Y0
+	VPMOVMSKB Y0, AX
+	TESTL   R12, AX
+	JNE     leads
+
+spaces:
+	VPSHUFB   Y0, Y2, Y1
+	VPCMPEQB  Y0, Y1, Y1
+	VPMOVMSKB Y1, R11
+	ANDNL     R12, R11, R11
+	LEAL      (R13)(R11*2), AX
+	XORL      R11, AX
+	SHRL      $31, R11
+	MOVL      R11, R13
+	LIST
+	LIST
+	LIST
+	LIST
+	ADDQ      $const_stepSize, SI
+	SUBL      $const_stepSize, CX
+	SUBL      $const_stepSize, DX
+	JGE       step
 	VZEROUPPER
-
-done:
-	MOVQ AX, spaces+24(FP)
-	MOVQ BX, leads+32(FP)
+	MOVQ      BX, n+40(FP)
 	RET
 
-nearPageEnd:
-	// Load the block that ends with text, which starts in this same page.
-	CMPQ DX, $64
-	JGE  load
-	MOVL $64, CX
-	SUBQ DX, CX
-	SUBQ CX, SI
-	JMP  load
+leads:
+	VPADDB    Y4, Y0, Y1
+	VPCMPGTB  Y1, Y5, Y1
+	VPCMPEQB  Y3, Y0, Y6
+	VPOR      Y6, Y1, Y1
+	VPMOVMSKB Y1, AX
+	MOVBLZX   R9, R11
+	SHRL      $5, R11
+	ANDL      R12, AX
+	MOVL      AX, window_leads(DI)(R11*4)
+	SETNE     AX
+	ORB       AX, hasLeads+48(FP)
+	JMP       spaces
 
 portable:
-	JMP ·classifyPortable(SB)
+	JMP ·findEdgesPortable(SB)
 
 // ENDS marks, in y, the LFs at offset and the CRs that no LF follows.
 #define ENDS(offset, y) \

@@ -4,7 +4,9 @@ package scan
 
 var useVector = false
 
-func classify(text []byte) (spaces, leads uint64) { return classifyPortable(text) }
+func findEdges(w *window, text []byte, afterSpace int) (n int, hasLeads bool) {
+	return findEdgesPortable(w, text, afterSpace)
+}
 
 func lineEndsVector(*LineIndex, []byte, int) int { return 0 }
 
