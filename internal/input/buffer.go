@@ -51,7 +51,7 @@ func (b *Buffer) open(ctx context.Context, p Piece, from int64, decode func() er
 	if b.file, err = Open(ctx, p); err != nil {
 		return err
 	}
-	b.stored = storedReader{reader: b.file.Section(from, min(p.end()+overrun, p.File.Size)-from)}
+	b.stored = storedReader{reader: b.file.Section(from, min(p.end()+overrun, p.File.Size)-from), file: p.File, offset: from}
 	b.ctx, b.piece, b.compression, b.source = ctx, p, nil, &b.stored
 	b.data, b.err, b.offset, b.end = nil, nil, from, p.end()
 	if decode != nil {
@@ -77,6 +77,9 @@ func (b *Buffer) Offset() int64 { return b.offset }
 
 // End is the offset at which the records of the next piece start.
 func (b *Buffer) End() int64 { return b.end }
+
+// decoded reports whether the text comes out of a decoder, and so is all the piece's.
+func (b *Buffer) decoded() bool { return b.end == math.MaxInt64 }
 
 // Fill adds to Bytes, or returns io.EOF if the file has no more. It doubles a
 // long window, so scanning a record anew after each Fill takes linear time.
@@ -135,8 +138,8 @@ func (b *Buffer) Done() int64 { return b.doneAt(b.offset) }
 
 func (b *Buffer) doneAt(offset int64) int64 {
 	done := offset - b.piece.Offset
-	if b.end == math.MaxInt64 && offset > 0 {
-		done = int64(float64(b.stored.count) * (float64(offset) / float64(b.offset+int64(len(b.data)))))
+	if b.decoded() && offset > 0 {
+		done = int64(float64(b.stored.offset) * (float64(offset) / float64(b.offset+int64(len(b.data)))))
 	}
 	return max(0, min(done, b.piece.Length))
 }
@@ -155,18 +158,25 @@ func (b *Buffer) Close() error {
 	return file.Close()
 }
 
-// A storedReader notes how reading the store goes, beneath any decoders.
+// A storedReader notes how reading the store goes, beneath any decoders. It
+// lets nothing pass for the end of the file but the end of the file.
 type storedReader struct {
 	reader io.Reader
-	count  int64
+	file   storage.File
+	offset int64
 	err    error
 }
 
 func (r *storedReader) Read(p []byte) (int, error) {
 	n, err := r.reader.Read(p)
-	r.count += int64(n)
-	if err != nil && err != io.EOF {
-		r.err = err
+	r.offset += int64(n)
+	switch {
+	case !errors.Is(err, io.EOF):
+		r.err = cmp.Or(r.err, err)
+	case r.offset < r.file.Size:
+		r.err = fmt.Errorf("%s: reading stopped at offset %d of %d: %w", r.file.Path, r.offset, r.file.Size, io.ErrUnexpectedEOF)
+	default:
+		return n, io.EOF
 	}
-	return n, err
+	return n, r.err
 }

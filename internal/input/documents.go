@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// maxDocument is the size at which Text starts another document.
+// maxDocument bounds a document of text whose length no split size has set.
 const maxDocument = 64 << 20
 
 // A Document is much or all of one file.
@@ -19,31 +19,37 @@ type Document struct {
 	Text []byte
 }
 
-// Text reads all the lines of a piece, with their ends, as one record, or as
-// several if they exceed 64 MiB. An empty file gives one empty document.
+// Text reads all the lines of a piece, with their ends, as one record. A file
+// that cannot be cut comes in records of about 64 MiB at most. An empty file
+// gives one empty document, and a piece that owns no line gives none.
 func Text() Format[Document] {
 	return Format[Document]{
 		Layout: Layout{Cut: CutText},
 		NewReader: func(opts Options) Reader[Document] {
-			return &textReader{lineCursor: newLineCursor(opts), size: maxDocument}
+			return &textReader{lineCursor: newLineCursor(opts), decodedSize: maxDocument}
 		},
 	}
 }
 
 type textReader struct {
 	lineCursor
-	size   int
-	text   []byte
-	offset int64
-	unread bool // Next has not been called on this piece
+	decodedSize int
+	size        int // at which another document starts
+	text        []byte
+	offset      int64
+	unread      bool // Next has not been called on this piece
 }
 
 func (r *textReader) Open(ctx context.Context, p Piece) error {
 	if err := r.lineCursor.Open(ctx, p); err != nil {
 		return err
 	}
-	r.text = slices.Grow(r.text[:0], int(min(p.Length, int64(r.size)))+overrun)
-	r.unread = true
+	r.size, r.unread = MaxRecord, true
+	room := p.Length
+	if r.passages.buffer.decoded() {
+		r.size, room = r.decodedSize, 4*p.Length // as text usually compresses
+	}
+	r.text = slices.Grow(r.text[:0], int(min(room, int64(r.size)))+overrun)
 	return nil
 }
 
@@ -60,27 +66,19 @@ func (r *textReader) Next() (Document, error) {
 				return Document{}, err
 			}
 		}
-		if len(r.text) > 0 && len(r.text)+len(r.passage) > r.size+overrun {
+		if len(r.text) > 0 && len(r.text)+len(r.passage) > r.size {
 			break
 		}
 		r.next = len(r.passage)
-		if len(r.text) == 0 && len(r.passage) > r.size {
-			return Document{buffer.piece.Name, r.passage}, nil // too long to copy
+		if len(r.text) == 0 && (r.passages.finished || len(r.passage) > r.size) {
+			return Document{buffer.piece.Name, r.passage}, nil // alone, so not worth a copy
 		}
-		r.append(r.passage)
+		r.text = append(r.text, r.passage...)
 	}
 	if emptyFile := first && len(buffer.Bytes()) == 0; len(r.text) == 0 && !emptyFile {
 		return Document{}, io.EOF
 	}
 	return Document{buffer.piece.Name, slices.Clip(r.text)}, nil
-}
-
-// append grows the text in few steps, since a compressed file's is unknown.
-func (r *textReader) append(passage []byte) {
-	if need := len(r.text) + len(passage); need > cap(r.text) {
-		r.text = append(make([]byte, 0, min(2*need, r.size+overrun)), r.text...)
-	}
-	r.text = append(r.text, passage...)
 }
 
 func (r *textReader) Offset() int64 { return r.offset }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"sync"
 
@@ -121,10 +119,7 @@ func (p *prefetcher) startFetches() {
 
 // readAndClose fills data from the start of f, which stored reads.
 func readAndClose(stored storage.Reader, f storage.File, data []byte) error {
-	_, err := io.ReadFull(stored.Section(0, int64(len(data))), data)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = fmt.Errorf("%s: %w", f.Path, err)
-	}
+	_, err := io.ReadFull(&storedReader{reader: stored.Section(0, int64(len(data))), file: f}, data)
 	// A change, which Close reports, explains any other error.
 	return cmp.Or(stored.Close(), err)
 }
