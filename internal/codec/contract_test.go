@@ -22,7 +22,9 @@ func errorFor[T any]() error {
 func TestRefusedTypes(t *testing.T) {
 	type (
 		node struct{ Next *node }
-		bag  struct{ Inner struct{ counts []map[string]int } }
+		bag  struct {
+			Inner struct{ counts []map[string]int }
+		}
 		typo struct {
 			A int `quern:"a,descending"`
 		}

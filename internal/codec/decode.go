@@ -28,6 +28,13 @@ func (d *decoder) decode(src []byte, v unsafe.Pointer) (rest []byte, err error) 
 			*(*int64)(v) = int64(src[0]) - smallZero
 			return src[1:], nil
 		}
+		if n := readInto((*int64)(v), src, 0); n > 0 {
+			return src[n:], nil
+		}
+	case opUint64:
+		if n := readInto((*uint64)(v), src, 0); n > 0 {
+			return src[n:], nil
+		}
 	case opRawBytes:
 		*(*[]byte)(v) = src[:len(src):len(src)]
 		return nil, nil
@@ -69,7 +76,7 @@ func (d *decoder) decodeOps(src []byte, ops []op, base unsafe.Pointer, outerMask
 		case opString:
 			n = d.readString((*string)(v), src, mask)
 		case opBytes:
-			*(*[]byte)(v), _, n = d.readClosed(src, mask)
+			n = d.readBytes((*[]byte)(v), src, mask)
 		case opRawString:
 			*(*string)(v) = d.keep(src)
 			return nil, true
@@ -139,12 +146,21 @@ func (d *decoder) keep(b []byte) string {
 }
 
 func (d *decoder) readString(p *string, src []byte, mask byte) int {
-	s, fresh, n := d.readClosed(src, mask)
-	if fresh {
-		*p = stringOf(s)
-	} else {
-		*p = d.keep(s)
+	if end := indexSpecial(src, mask); isVerbatim(src, end, mask) {
+		*p = d.keep(src[:end])
+		return end + 1
 	}
+	s, n := d.unescape(src, mask)
+	*p = stringOf(s)
+	return n
+}
+
+func (d *decoder) readBytes(p *[]byte, src []byte, mask byte) (n int) {
+	if end := indexSpecial(src, mask); isVerbatim(src, end, mask) {
+		*p = src[:end:end]
+		return end + 1
+	}
+	*p, n = d.unescape(src, mask)
 	return n
 }
 
@@ -199,10 +215,10 @@ func (d *decoder) readAddr(p *netip.Addr, src []byte, mask byte) int {
 	if !p.Is6() {
 		return 1 + n
 	}
-	zone, _, m := d.readClosed(src[1+n:], mask)
+	zone, m := d.unescape(src[1+n:], mask)
 	if m == 0 {
 		return 0
 	}
-	*p = p.WithZone(string(zone))
+	*p = p.WithZone(stringOf(zone))
 	return 1 + n + m
 }

@@ -18,6 +18,8 @@ func (p *program) append(dst []byte, v unsafe.Pointer) []byte {
 	switch p.lone {
 	case opInt64:
 		return appendInt(dst, *(*int64)(v))
+	case opUint64:
+		return appendUint(dst, *(*uint64)(v))
 	case opRawString, opRawBytes: // a slice starts like a string
 		return append(dst, *(*string)(v)...)
 	case opNothing:

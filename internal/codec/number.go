@@ -69,14 +69,13 @@ func readInteger(src []byte, mask byte) (v uint64, negative bool, n int) {
 	if n >= len(src) {
 		return 0, false, 0
 	}
-	if len(src) > 8 {
-		v = binary.BigEndian.Uint64(src[1:])
+	// Loads that overlap cover the n bytes without a loop.
+	if n >= 4 {
+		v = uint64(binary.BigEndian.Uint32(src[1:]))<<(8*(n-4)&63) | uint64(binary.BigEndian.Uint32(src[n-3:]))
 	} else {
-		for i, b := range src[1 : n+1] {
-			v |= uint64(b) << ((56 - 8*i) & 63)
-		}
+		v = uint64(src[1])<<(8*(n-1)&63) | uint64(src[max(n-1, 1)])<<(8*min(n-1, 1)&63) | uint64(src[n])
 	}
-	return (v^spread(mask)^sign)>>((64-8*n)&63) ^ sign, sign != 0, n + 1
+	return v ^ (spread(mask)^sign)>>((64-8*n)&63) ^ sign, sign != 0, n + 1
 }
 
 // spread repeats b in each byte of a word.

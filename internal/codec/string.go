@@ -48,20 +48,22 @@ func appendClosed(dst, s []byte) []byte {
 	}
 }
 
-// readClosed returns the string that src starts with and the length of its
-// encoding, which is 0 if that is corrupt. If the string's bytes stand in src
-// as they are, the result aliases src; otherwise it is fresh.
-func (d *decoder) readClosed(src []byte, mask byte) (s []byte, fresh bool, n int) {
+// isVerbatim reports whether src[:special], which ends at the first special
+// byte, is the whole of a closed string just as it was given.
+func isVerbatim(src []byte, special int, mask byte) bool {
+	return mask == 0 && special < len(src) && src[special] == terminator
+}
+
+// unescape returns a copy of the closed string that src starts with, and the
+// length of its encoding, which is 0 if that is corrupt.
+func (d *decoder) unescape(src []byte, mask byte) (s []byte, n int) {
 	end, escapes := indexSpecial(src, mask), 0
 	for end+1 < len(src) && src[end]^mask == escape {
 		escapes++
 		end += 2 + indexSpecial(src[end+2:], mask)
 	}
 	if end == len(src) || src[end]^mask != terminator {
-		return nil, false, 0
-	}
-	if escapes == 0 && mask == 0 {
-		return src[:end:end], false, end + 1
+		return nil, 0
 	}
 	s = d.text.take(end - escapes)
 	for i, from := 0, 0; i < len(s); i, from = i+1, from+1 {
@@ -70,7 +72,7 @@ func (d *decoder) readClosed(src []byte, mask byte) (s []byte, fresh bool, n int
 			s[i] = (src[from] ^ mask) - 1
 		}
 	}
-	return s, true, end + 1
+	return s, end + 1
 }
 
 func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	errNotUTF8   = errors.New("is not valid UTF-8, as JSON must be; --format csv passes any bytes outside of lists")
-	errNotFinite = errors.New("holds NaN or an infinity, which JSON has no number for; --format parquet has")
+	errNotUTF8   = errors.New("is not valid UTF-8, as JSON must be; only a cell of its own in --format text or csv takes any bytes")
+	errNotFinite = errors.New("holds NaN or an infinity, which JSON has no number for; use --format parquet")
 )
 
 type jsonlWriter struct {
@@ -29,7 +29,8 @@ func (w *jsonlWriter) Add(key, value []byte) (err error) {
 	if err := w.row.Read(key, value); err != nil {
 		return err
 	}
-	rows := append(w.rows, '{')
+	rows := w.rows
+	rows = append(rows, '{')
 	for i := range w.members {
 		m := &w.members[i]
 		if rows, err = m.append(rows, w.row.Side(&m.Column)); err != nil {

@@ -32,7 +32,8 @@ type linesWriter struct {
 }
 
 func (w *linesWriter) Add(key, value []byte) error {
-	rows := append(w.rows, key...)
+	rows := w.rows
+	rows = append(rows, key...)
 	if len(value) > 0 {
 		rows = append(rows, value...)
 	}

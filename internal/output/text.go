@@ -101,7 +101,8 @@ func (w *countWriter) Add(key, value []byte) error {
 	if err != nil || mayBreak(key) {
 		return w.textWriter.Add(key, value)
 	}
-	rows, n := append(w.rows, key...), count.Int()
+	rows, n := w.rows, count.Int()
+	rows = append(rows, key...)
 	if uint64(n) < 10 {
 		return w.commit(append(rows, '\t', '0'+byte(n), '\n'))
 	}
