@@ -7,8 +7,13 @@ import (
 	"strings"
 )
 
-// maxTitleLines is how many lines with text may stand above the header.
-const maxTitleLines = 100
+const (
+	// maxTitleLines is how many lines with text may stand above the header.
+	maxTitleLines = 100
+	maxColumns    = 100_000
+)
+
+var errTooWide = fmt.Errorf("the header has more than %d columns", maxColumns)
 
 // A header is what the start of a file says about its rows. A file without
 // any text has one without names.
@@ -193,6 +198,9 @@ func (s *headerSearch) read(d dialect, start int) (*reading, error) {
 
 func (s *headerSearch) split(d dialect, start int) (*reading, error) {
 	cuts, fault, err := s.text.splitRow(d, s.cuts, start)
+	if len(cuts)-1 > maxColumns {
+		fault = errTooWide
+	}
 	r := &reading{start: start, err: fault}
 	if s.cuts = cuts; err != nil || fault != nil {
 		return r, err

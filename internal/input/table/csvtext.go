@@ -40,7 +40,7 @@ func (t *csvText) seek(offset int64) error {
 		return err
 	}
 	t.whole = false
-	if err := t.buffer.OpenText(t.ctx, t.span(offset, t.piece.Offset+t.piece.Length), 0); err != nil {
+	if err := t.buffer.OpenText(t.ctx, t.span(offset, max(offset, t.piece.Offset+t.piece.Length)), 0); err != nil {
 		return err
 	}
 	gap := int(offset - t.buffer.Offset())
