@@ -13,7 +13,7 @@ func CutEvenly(ctx context.Context, whole Piece, size int64) ([]Piece, error) {
 	if err != nil {
 		return nil, err
 	}
-	var pieces []Piece
+	pieces := make([]Piece, 0, whole.Length/size+int64(len(blocks))+1)
 	piece := whole
 	piece.Divisible, piece.Length = true, 0
 	for _, end := range blockCuts(blocks, whole.Length, size) {

@@ -20,6 +20,9 @@ type Piece struct {
 	Unsettled bool
 	// Context is the format's own note, such as whether Offset is within quotes.
 	Context []byte
+	// Quota, if not 0, marks a piece in a sample that could not be divided. It
+	// has had its fair share once the reader's Done reaches Quota.
+	Quota int64
 }
 
 // A Split is the input of one map task.

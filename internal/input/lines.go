@@ -25,7 +25,8 @@ type lineCursor struct {
 }
 
 func newLineCursor(opts Options) lineCursor {
-	return lineCursor{passages: passages{delimiter: []byte(opts.Delimiter)}}
+	delimiter := []byte(opts.Delimiter)
+	return lineCursor{passages: passages{delimiter: delimiter, finder: scan.NewFinder(delimiter)}}
 }
 
 func (c *lineCursor) Open(ctx context.Context, p Piece) error {

@@ -21,8 +21,9 @@ import (
 // hands over to another piece, and a run stays with one reader.
 type passages struct {
 	buffer    Buffer
-	delimiter []byte // or empty, for LF, CRLF and CR
-	used      int    // the bytes of the buffer before the next passage
+	delimiter []byte      // or empty, for LF, CRLF and CR
+	finder    scan.Finder // of delimiter
+	used      int         // the bytes of the buffer before the next passage
 	finished  bool
 }
 
@@ -116,7 +117,7 @@ func (p *passages) fill() error {
 func (p *passages) cut(data []byte) (end int, last bool) {
 	pieceEnd := p.index(p.buffer.End())
 	if len(p.delimiter) > 0 {
-		i := bytes.Index(data[p.used:], p.delimiter)
+		i := p.finder.Index(data[p.used:])
 		if i < 0 {
 			return -1, false
 		}
@@ -139,7 +140,7 @@ func (p *passages) handover(data []byte, from int) int {
 		return lineStart(data, from)
 	}
 	for at := max(0, from-len(p.delimiter)); at < len(data); at++ {
-		i := bytes.Index(data[at:], p.delimiter)
+		i := p.finder.Index(data[at:])
 		if i < 0 {
 			break
 		}

@@ -34,7 +34,7 @@ func Plan(ctx context.Context, wholes []Piece, layout Layout, splitSize int64) (
 	pieces := make([][]Piece, len(wholes))
 	blocks := make([][]storage.Block, len(wholes))
 	err := inParallel(ctx, len(wholes), func(i int) (err error) {
-		pieces[i] = wholes[i : i+1]
+		pieces[i] = []Piece{wholes[i]}
 		if layout.Cut != nil && wholes[i].Length > splitSize {
 			if pieces[i], err = layout.Cut(ctx, wholes[i], splitSize); err != nil {
 				return err
@@ -103,14 +103,19 @@ type packer struct {
 // addFile gives each piece of a file that was cut a split of its own.
 func (p *packer) addFile(pieces []Piece, blocks []storage.Block) {
 	cut := len(pieces) > 1
-	for _, piece := range pieces {
+	p.splits = slices.Grow(p.splits, len(pieces))
+	for i, piece := range pieces {
 		cost := piece.Length + fileCost
 		blocks := overlapping(blocks, piece)
 		// Locality is worth a smaller split, but not a tiny one.
 		if cut || p.cost+cost > p.splitSize || p.cost >= p.splitSize/4 && p.isElsewhere(blocks) {
 			p.finishSplit()
 		}
-		p.pieces = append(p.pieces, piece)
+		if len(p.pieces) == 0 {
+			p.pieces = pieces[i : i+1 : i+1]
+		} else {
+			p.pieces = append(p.pieces, piece)
+		}
 		p.cost += cost
 		for _, b := range blocks {
 			for _, host := range b.Hosts {

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"reflect"
@@ -132,13 +133,15 @@ func sample(t *testing.T, wholes []Piece, layout Layout, count int, bytes int64)
 
 func TestWindowsWeighFilesByTheirBytes(t *testing.T) {
 	wholes := slices.Concat(sizedFiles("big", 1, 100*mib), sizedFiles("medium", 10, 10*mib), sizedFiles("tiny", 25_600, 4096))
-	bytes := map[byte]int64{}
-	for _, p := range sample(t, wholes, anywhere, 300, 8192) {
-		bytes[p.Name[0]] += p.Length
-	}
-	for _, kind := range []byte("bmt") {
-		if share := float64(bytes[kind]) / (100 * 8192); share < 0.95 || share > 1.05 {
-			t.Errorf("%c files have %.2f of their share", kind, share)
+	for _, layout := range []Layout{anywhere, {}} {
+		bytes := map[byte]int64{}
+		for _, p := range sample(t, wholes, layout, 300, 8192) {
+			bytes[p.Name[0]] += cmp.Or(p.Quota, p.Length)
+		}
+		for _, kind := range []byte("bmt") {
+			if share := float64(bytes[kind]) / (100 * 8192); share < 0.95 || share > 1.05 {
+				t.Errorf("%c files have %.2f of their share", kind, share)
+			}
 		}
 	}
 }
@@ -155,11 +158,13 @@ func TestWindowsSeeAllOfSortedFiles(t *testing.T) {
 
 func TestWindowsReturnOtherPiecesWholeAndOnce(t *testing.T) {
 	archive := put("a.gz", gzipped(numberedFiles(10_000)))
-	if got := sample(t, []Piece{archive}, Lines().Layout, 10, 100); !reflect.DeepEqual(got, []Piece{archive}) {
+	got := sample(t, []Piece{archive}, Lines().Layout, 10, 100)
+	if archive.Quota = 10 * 100; !reflect.DeepEqual(got, []Piece{archive}) {
 		t.Errorf("got %+v", got)
 	}
 	small := []Piece{put("a", "a\n"), put("b", "b\n")}
-	if got := sample(t, small, Lines().Layout, 10, 100); !reflect.DeepEqual(got, small) {
+	got = sample(t, small, Lines().Layout, 10, 100)
+	if small[0].Quota, small[1].Quota = 2, 2; !reflect.DeepEqual(got, small) {
 		t.Errorf("got %+v", got)
 	}
 	if got := sample(t, nil, Lines().Layout, 10, 100); len(got) > 0 {

@@ -10,8 +10,8 @@ const maxSampleSplits = 16
 
 // Windows picks a sample of splits, which layout planned: count ranges of
 // about bytes each, spread over all the input as if it were one file. A piece
-// that cannot be divided is returned whole, once. The same input always gives
-// the same sample, in at most 16 splits, and at least one.
+// that cannot be divided is returned whole, once, with a Quota. The same input
+// always gives the same sample, in at most 16 splits, and at least one.
 func Windows(ctx context.Context, splits []Split, layout Layout, count int, bytes int64) ([]Split, error) {
 	hits := findHits(splits, int64(max(count, 1)), max(bytes, 1))
 	samples := make([][]Piece, len(hits))
@@ -86,9 +86,6 @@ func spread(total, count, bytes int64) []span {
 
 func (h hit) sample(ctx context.Context, layout Layout, bytes int64) ([]Piece, error) {
 	piece := h.piece
-	if h.windows[0] == (span{0, piece.Length}) {
-		return []Piece{piece}, nil
-	}
 	if !piece.Divisible && piece.Length == piece.File.Size && piece.Length > bytes {
 		// Planning did not look at a file that fitted into a split.
 		half, err := halve(ctx, layout, piece)
@@ -100,10 +97,8 @@ func (h hit) sample(ctx context.Context, layout Layout, bytes int64) ([]Piece, e
 		}
 	}
 	if !piece.Divisible {
-		// A small piece counts for the window that it starts in, or it would
-		// be more likely to be picked than its size warrants.
-		if piece.Length <= bytes && h.windows[0].start > 0 {
-			return nil, nil
+		for _, w := range h.windows {
+			piece.Quota += w.end - w.start
 		}
 		return []Piece{piece}, nil
 	}

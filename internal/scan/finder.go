@@ -15,7 +15,7 @@ type Finder struct {
 	rare, other int // indexes into literal
 }
 
-// NewFinder returns a Finder of literal, which must not be empty or change.
+// NewFinder returns a Finder of literal, which must not change.
 func NewFinder(literal []byte) Finder {
 	f := Finder{literal: literal, other: len(literal) - 1}
 	for i, c := range literal {
@@ -23,9 +23,8 @@ func NewFinder(literal []byte) Finder {
 			f.rare = i
 		}
 	}
-	rare := literal[f.rare]
 	for i, c := range literal {
-		if other := literal[f.other]; c != rare && (other == rare || commonness(c) < commonness(other)) {
+		if rare, other := literal[f.rare], literal[f.other]; c != rare && (other == rare || commonness(c) < commonness(other)) {
 			f.other = i
 		}
 	}
@@ -46,7 +45,7 @@ func (f *Finder) Index(text []byte) int {
 	places := len(text) - len(f.literal) + 1
 	at := 0
 	// Where near misses abound, bytes.Index has the better worst case.
-	for misses := 0; useVector && places-at >= blockSize && misses*len(f.literal) <= 4*at+4096; misses++ {
+	for misses := 0; useVector && len(f.literal) > 0 && places-at >= blockSize && misses*len(f.literal) <= 4*at+4096; misses++ {
 		skip, found := findPair(text[at+f.rare:], text[at+f.other:], places-at, f.literal[f.rare], f.literal[f.other])
 		if at += skip; !found {
 			break

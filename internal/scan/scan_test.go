@@ -134,7 +134,7 @@ func TestLineEnds(t *testing.T) {
 func TestFinderEqualsIndex(t *testing.T) {
 	gen := texts("a", "b", "ab", "z", "é")
 	rapid.Check(t, func(t *rapid.T) {
-		checkFinder(t, gen.Draw(t, "text"), []byte(rapid.StringMatching("[abzé]{1,6}").Draw(t, "literal")))
+		checkFinder(t, gen.Draw(t, "text"), []byte(rapid.StringMatching("[abzé]{0,6}").Draw(t, "literal")))
 	})
 	nearMiss := strings.Repeat("ab", 500)
 	checkFinder(t, []byte(strings.Repeat(nearMiss, 100)+"b"), []byte(nearMiss+"b"))
@@ -149,8 +149,6 @@ func FuzzLineEndsAndFinder(f *testing.F) {
 	f.Add([]byte(strings.Repeat("one\r\ntwo\rthree\n", 10)), []byte("ee\no"))
 	f.Fuzz(func(t *testing.T, text, literal []byte) {
 		checkLineEnds(t, text)
-		if len(literal) > 0 {
-			checkFinder(t, text, literal)
-		}
+		checkFinder(t, text, literal)
 	})
 }

@@ -12,6 +12,8 @@ var useVector = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86
 //go:noescape
 func findEdges(w *window, text []byte, afterSpace int) (n int, hasLeads bool)
 
+var _ = findEdgesPortable // which linters cannot see the assembly use
+
 // lineEndsVector does as much of Ends as fits whole blocks, which may be
 // nothing, and returns how many ends it stored.
 //
