@@ -57,14 +57,28 @@ func TestCellsParseOrAreRefused(t *testing.T) {
 	checkCells[[]int](t, map[string]string{"[1, 2]": "[1 2]", "": "[]", "[1,null]": "index 1: " + empty, "[1]]": "...malformed..."})
 }
 
-func TestFloatsRoundAsInStrconv(t *testing.T) {
+func FuzzNumbers(f *testing.F) {
+	for _, text := range []string{"0", ".5", "5.", "1.2.3", "12345678", "1234567.8", "0.1234567890123", "9007199254740993", "1234567:9"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) { checkShortNumber(t, text) })
+}
+
+func TestShortNumbersReadAsInStrconv(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.StringMatching(`[0-9]{0,10}\.?[0-9]{1,10}`).Draw(t, "text")
-		want, _ := strconv.ParseFloat(text, 64)
-		if got, err := parseFloat[float64]([]byte(text)); got != want || err != nil {
-			t.Fatalf("got %v, %v; want %v", got, err, want)
-		}
+		checkShortNumber(t, rapid.StringMatching(`[0-9]{0,10}[./:]?[0-9]{0,10}`).Draw(t, "text"))
 	})
+}
+
+func checkShortNumber(t rapid.TB, text string) {
+	wantInt, err := strconv.ParseUint(text, 10, 64)
+	if got, ok := parseDigits([]byte(text)); ok != (err == nil && len(text) <= 16) || ok && got != wantInt {
+		t.Errorf("%q: got %v, %v", text, got, ok)
+	}
+	wantFloat, err := strconv.ParseFloat(text, 64)
+	if got, ok := parseShortDecimal([]byte(text)); ok && (got != wantFloat || err != nil) {
+		t.Errorf("%q: got %v, want %v, %v", text, got, wantFloat, err)
+	}
 }
 
 func TestRowsMayBeKept(t *testing.T) {

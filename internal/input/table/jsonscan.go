@@ -162,8 +162,7 @@ func skipNumber(text []byte, at int) int {
 
 func skipDigits(text []byte, start int) int {
 	for at := start; ; at += 8 {
-		word := wordAt(text, at) ^ '0'*everyByte
-		if others := (word + (0x80-10)*everyByte | word) & highBits; others != 0 {
+		if others := nonDigits(wordAt(text, at) ^ zeroDigits); others != 0 {
 			if at += bits.TrailingZeros64(others) / 8; at == start {
 				return ^at
 			}

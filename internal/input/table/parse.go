@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,20 +15,6 @@ var errEmpty = errors.New("the value is empty or missing (a pointer field would 
 
 // view is cell as a string that must not outlive it.
 func view(cell []byte) string { return unsafe.String(unsafe.SliceData(cell), len(cell)) }
-
-// parseDigits reads 1 to 18 digits, which cannot overflow.
-func parseDigits(cell []byte) (n uint64, ok bool) {
-	if len(cell) == 0 || len(cell) > 18 {
-		return 0, false
-	}
-	for _, c := range cell {
-		if c -= '0'; c > 9 {
-			return 0, false
-		}
-		n = n*10 + uint64(c)
-	}
-	return n, true
-}
 
 // wholePart drops padding, and the ".0" that a whole number gains by passing
 // through a float. It leaves ".000", which may be a thousand.
@@ -69,27 +54,6 @@ func parseFloat[T float32 | float64](cell []byte) (T, error) {
 		err = strconv.ErrSyntax
 	}
 	return T(f), numberError[T](cell, "a number", err)
-}
-
-// parseShortDecimal reads up to 15 digits and a point. Both the digits and the
-// power of ten are exact in a float64, so their quotient is rounded correctly.
-func parseShortDecimal(cell []byte) (f float64, ok bool) {
-	if len(cell) == 0 || len(cell) > 15 {
-		return 0, false
-	}
-	var n int64
-	decimals := 0
-	for i, c := range cell {
-		switch {
-		case c-'0' <= 9:
-			n = n*10 + int64(c-'0')
-		case c == '.' && decimals == 0 && i < len(cell)-1:
-			decimals = len(cell) - 1 - i
-		default:
-			return 0, false
-		}
-	}
-	return float64(n) / math.Pow10(decimals), true
 }
 
 var groupedNumber = regexp.MustCompile(`^[-+]?\d[\d.,' \x{A0}\x{202F}]*,\d[\d.]*$|^[-+]?\d{1,3}([.' \x{A0}\x{202F}]\d{3})+(\.\d+)?$`)
