@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -131,7 +130,7 @@ func (s *search) run(ctx context.Context, store storage.Store) error {
 		root = "."
 	}
 	file, err := store.Stat(ctx, root)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if isMissing(err) {
 		return nil
 	} else if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/quern/quern/storage"
 )
@@ -42,10 +43,15 @@ func resolve(ctx context.Context, pattern string) ([]storage.File, error) {
 		return []storage.File{file}, nil
 	case strings.ContainsAny(pattern, wildcards+"{"):
 		return glob(ctx, store, pattern)
-	case errors.Is(err, fs.ErrNotExist):
+	case isMissing(err):
 		return nil, fmt.Errorf("input %s: %w", pattern, fs.ErrNotExist)
 	}
 	return nil, err
+}
+
+// isMissing counts a path that leads through a file as missing too.
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // isHidden reports whether name is one that jobs and tools use for their own

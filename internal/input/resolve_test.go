@@ -89,6 +89,7 @@ func TestResolveErrors(t *testing.T) {
 	makeTree(t, tree)
 	for pattern, want := range map[string]string{
 		"gone.txt":                  "does not exist",
+		"a.txt/x":                   "does not exist",
 		"*.csv":                     "nothing matches",
 		"gone/*":                    "nothing matches",
 		"*env":                      "nothing matches",
