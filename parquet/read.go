@@ -83,6 +83,7 @@ type scanner struct {
 	row     int64           // of the file, that comes next
 	end     int64           // of the current row group
 
+	inBatch, batchRows    int
 	rowsRead, rowsInPiece int64
 }
 
@@ -120,33 +121,53 @@ func (s *scanner) Open(ctx context.Context, p input.Piece) error {
 	return nil
 }
 
-func (s *scanner) Next() (_ [][]byte, err error) {
-	defer func() {
-		// The counts, levels and values of a damaged page need not agree.
-		if r := recover(); r != nil {
-			err = unreadable(s.piece, fmt.Errorf("row %d is damaged: %v", s.row+1, r))
-		}
-	}()
-	if s.row == s.end {
-		if err := s.nextGroup(); err != nil {
+func (s *scanner) Next() ([][]byte, error) {
+	if s.inBatch == s.batchRows {
+		if err := s.nextBatch(); err != nil {
 			return nil, err
 		}
 	}
 	for i, r := range s.readers {
+		if s.cells[i] = nil; r != nil {
+			s.cells[i] = r.cell(s.inBatch)
+		}
+	}
+	s.inBatch++
+	s.row++
+	return s.cells, nil
+}
+
+// nextBatch turns the next rows into text, one column after another.
+func (s *scanner) nextBatch() (err error) {
+	defer func() {
+		// The counts, levels and values of a damaged page need not agree.
+		if r := recover(); r != nil {
+			err = unreadable(s.piece, fmt.Errorf("a page is damaged at or after row %d: %v", s.row+1, r))
+		}
+	}()
+	if s.row == s.end {
+		if err := s.nextGroup(); err != nil {
+			return err
+		}
+	}
+	rows := int(min(s.end-s.row, maxBatchRows))
+	for i, r := range s.readers {
 		if r == nil {
-			s.cells[i] = nil
 			continue
 		}
-		if r.rowsLeft == 0 {
-			if err := r.nextPage(); err != nil {
-				return nil, cmp.Or(s.ctx.Err(), unreadable(s.piece, fmt.Errorf("column %q, row %d: %w", s.columns[i].Name, s.row+1, err)))
-			}
+		ready, err := r.ready()
+		if err != nil {
+			return cmp.Or(s.ctx.Err(), unreadable(s.piece, fmt.Errorf("column %q, row %d: %w", s.columns[i].Name, s.row+1, err)))
 		}
-		s.cells[i] = r.next()
+		rows = min(rows, ready)
 	}
-	s.row++
-	s.rowsRead++
-	return s.cells, nil
+	for _, r := range s.readers {
+		if r != nil {
+			r.readBatch(rows)
+		}
+	}
+	s.inBatch, s.batchRows, s.rowsRead = 0, rows, s.rowsRead+int64(rows)
+	return s.ctx.Err()
 }
 
 func (s *scanner) nextGroup() error {
@@ -160,7 +181,7 @@ func (s *scanner) nextGroup() error {
 			r.open(group)
 		}
 	}
-	return s.ctx.Err()
+	return nil
 }
 
 func (s *scanner) Offset() int64 { return s.row - 1 }

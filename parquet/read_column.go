@@ -12,6 +12,12 @@ import (
 	"github.com/quern/quern/internal/input/table"
 )
 
+const (
+	maxBatchRows = 256
+	// maxBatchBytes bounds a batch that repeats a long entry of a dictionary.
+	maxBatchBytes = 256 << 10
+)
+
 // A columnReader yields the cells of one column of a row group.
 type columnReader struct {
 	index   int  // among the file's leaves
@@ -29,8 +35,11 @@ type columnReader struct {
 	// The dictionary of the row group is turned into text once.
 	entries []byte
 	bounds  []int
+	longest int
 
-	cell []byte // never nil, which is null
+	batch []byte                // never nil, as a nil cell is null
+	ends  [maxBatchRows + 1]int // of the batch's cells, after a 0
+	nulls []byte                // the batch's levels, or nil if none is null
 }
 
 // newColumnReaders finds columns in a schema. Those within a struct are named
@@ -59,7 +68,7 @@ func newColumnReaders(root *pq.Column, columns []table.Column) ([]*columnReader,
 		if textOf == nil {
 			return nil, fmt.Errorf("column %q has the type %v, which cannot be read", names[place], node.Type())
 		}
-		readers[i] = &columnReader{index: node.Index(), present: byte(node.MaxDefinitionLevel()), textOf: textOf, cell: []byte{}}
+		readers[i] = &columnReader{index: node.Index(), present: byte(node.MaxDefinitionLevel()), textOf: textOf, batch: []byte{}}
 	}
 	return readers, nil
 }
@@ -107,31 +116,50 @@ func (r *columnReader) nextPage() (err error) {
 	}
 	if r.indexes = values.Int32(); len(r.bounds) == 0 {
 		text := r.textOf(dictionary.Page().Data())
-		r.entries, r.bounds = r.entries[:0], append(r.bounds, 0)
+		r.entries, r.bounds, r.longest = r.entries[:0], append(r.bounds, 0), 0
 		for i := range dictionary.Len() {
 			r.entries = text(r.entries, i)
-			r.bounds = append(r.bounds, len(r.entries))
+			r.bounds, r.longest = append(r.bounds, len(r.entries)), max(r.longest, len(r.entries)-r.bounds[i])
 		}
 	}
 	return nil
 }
 
-// next returns the cell of the page's next row, valid until the next call.
-func (r *columnReader) next() []byte {
-	r.rowsLeft--
-	if r.levels != nil {
-		level := r.levels[0]
-		if r.levels = r.levels[1:]; level != r.present {
-			return nil
+// ready returns how many rows the next batch may have.
+func (r *columnReader) ready() (int, error) {
+	if r.rowsLeft == 0 {
+		if err := r.nextPage(); err != nil {
+			return 0, err
 		}
 	}
-	if r.indexes != nil {
-		// A copy, as a job may change its record in place.
-		i := r.indexes[r.value]
-		r.cell = append(r.cell[:0], r.entries[r.bounds[i]:r.bounds[i+1]]...)
-	} else {
-		r.cell = r.text(r.cell[:0], r.value)
+	return min(r.rowsLeft, 1+maxBatchBytes/(1+r.longest)), nil
+}
+
+// readBatch copies even text that it could point to, as a job may change its
+// record in place.
+func (r *columnReader) readBatch(rows int) {
+	if r.nulls = nil; r.levels != nil {
+		r.nulls, r.levels = r.levels[:rows], r.levels[rows:]
 	}
-	r.value++
-	return slices.Clip(r.cell)
+	batch, value := r.batch[:0], r.value
+	for row := range rows {
+		switch {
+		case r.nulls != nil && r.nulls[row] != r.present:
+		case r.indexes != nil:
+			entry := r.indexes[value]
+			batch, value = append(batch, r.entries[r.bounds[entry]:r.bounds[entry+1]]...), value+1
+		default:
+			batch, value = r.text(batch, value), value+1
+		}
+		r.ends[row+1] = len(batch)
+	}
+	r.batch, r.value, r.rowsLeft = batch, value, r.rowsLeft-rows
+}
+
+// cell is valid until the next batch.
+func (r *columnReader) cell(row int) []byte {
+	if r.nulls != nil && r.nulls[row] != r.present {
+		return nil
+	}
+	return r.batch[r.ends[row]:r.ends[row+1]:r.ends[row+1]]
 }

@@ -53,7 +53,7 @@ func TestCellsParseOrAreRefused(t *testing.T) {
 	})
 	checkCells[netip.Addr](t, map[string]string{"::1": "::1", "x": "...unable to parse IP"})
 	checkCells[*int](t, map[string]string{"": "<nil>", " ": "<nil>", "x": "...not a whole number"})
-	checkCells[string](t, map[string]string{"": "", " x ": " x "})
+	checkCells[string](t, map[string]string{"": "", "  x  ": "  x  "})
 	checkCells[[]int](t, map[string]string{"[1, 2]": "[1 2]", "": "[]", "[1,null]": "index 1: " + empty, "[1]]": "...malformed..."})
 }
 

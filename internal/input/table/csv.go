@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/quern/quern/internal/input"
 )
@@ -30,6 +31,7 @@ type csvScanner struct {
 	columns []Column
 	usual   dialect
 	filler  fillerTest
+	trim    bool
 
 	index
 	text      []byte // the window, which the index is of
@@ -48,7 +50,7 @@ func (s *csvScanner) Open(ctx context.Context, p input.Piece) error {
 		return err
 	}
 	s.filler.reset(s.header)
-	s.rows, s.row = s.rows[:0], 0
+	s.rows, s.row, s.trim = s.rows[:0], 0, s.padded()
 	if p.Offset > 0 {
 		if err := s.skipToPiece(); err != nil {
 			return cmp.Or(s.buffer.Close(), err)
@@ -110,12 +112,25 @@ func (s *csvScanner) Next() ([][]byte, error) {
 				continue
 			}
 			start, end := cuts[place]+1, cuts[place+1]
-			if cells[i] = text[start:end:end]; start < end && text[start] == '"' {
-				cells[i] = unquote(cells[i], &s.scratch)
+			cell := text[start:end:end]
+			if s.trim {
+				cell = trimSpaces(cell)
 			}
+			if len(cell) > 0 && cell[0] == '"' {
+				cell = unquote(cell, &s.scratch)
+			}
+			cells[i] = cell
 		}
 		return cells, nil
 	}
+}
+
+// trimSpaces never returns nil, which is a missing cell.
+func trimSpaces(cell []byte) []byte {
+	if trimmed := bytes.Trim(cell, " "); trimmed != nil {
+		return slices.Clip(trimmed)
+	}
+	return cell[:0:0]
 }
 
 // inspect decides on a row that may be wrong or hold no data.

@@ -35,6 +35,8 @@ func TestCSVRows(t *testing.T) {
 func TestCSVHeader(t *testing.T) {
 	checkAtEverySplitSize(t, "f.csv", []string{"a", "b"}, []example{
 		{"case and padding", "\uFEFF B ,x, \"A\"\n1,2,3\n", "3|1;"},
+		{"padded cells", "a, b\n1 , \" x\"\n2, \n", "1| x;2|;"},
+		{"spaces that are text", "a,b\n1 , x\n", "1 | x;"},
 		{"exact name wins", "A,a,b\n1,2,3\n", "2|3;"},
 		{"semicolons", "a;b\n1,5;2\n", "1,5|2;"},
 		{"tabs", "a\tb\n1\t2\n", "1|2;"},
@@ -116,7 +118,9 @@ func TestLargeFileReadsBack(t *testing.T) {
 		want = append(want, row)
 	}
 	var content strings.Builder
-	csv.NewWriter(&content).WriteAll(append([][]string{{"a", "b"}}, want...))
+	if err := csv.NewWriter(&content).WriteAll(append([][]string{{"a", "b"}}, want...)); err != nil {
+		t.Fatal(err)
+	}
 	path := tabletest.Write(t, "f.csv", content.String())
 	for _, size := range []int64{9973, 100_003, 300_007, tabletest.Whole} {
 		if got, err := tabletest.Cells(t.Context(), Columns("", "a", "b"), path, size); err != nil || !reflect.DeepEqual(got, want) {
@@ -182,6 +186,12 @@ func TestMasks(t *testing.T) {
 		findMasksPortable(portable[:], text, ';')
 		if fast != want || portable != want {
 			t.Fatalf("got %x and %x, want %x", fast, portable, want)
+		}
+		var x, twin index
+		x.add(want[:], 7)
+		twin.addPortable(want[:], 7)
+		if !slices.Equal(x.cuts, twin.cuts) || !slices.Equal(x.rows, twin.rows) {
+			t.Fatalf("got %v and %v", x, twin)
 		}
 	})
 }

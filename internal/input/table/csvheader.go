@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -22,6 +23,12 @@ type header struct {
 	names     []string
 	places    []int // of the columns asked for, as from Locate
 	rowsStart int64
+}
+
+// padded reports whether a space follows every separator, as in "a, b, c". The
+// spaces around the file's cells are then not part of them.
+func (h header) padded() bool {
+	return len(h.names) > 1 && !slices.ContainsFunc(h.names[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
 }
 
 // A reading is a line near the start of a file, split by one separator.

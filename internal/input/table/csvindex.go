@@ -16,62 +16,37 @@ type index struct {
 // build indexes the rows at the start of text, a block at a time. It stops at
 // the first quote that is not plainly right, and leaves that row to splitRow.
 func (x *index) build(text []byte, d dialect) {
-	if min(cap(x.cuts), cap(x.rows)) < indexSpan+blockSize {
-		x.cuts, x.rows = make([]int32, indexSpan+blockSize), make([]int32, indexSpan+blockSize)
-	}
-	cuts, rows := x.cuts[:cap(x.cuts)], x.rows[:cap(x.rows)]
-	cuts[0] = -1
-	nCuts, nRows := 1, 0
+	x.cuts, x.rows = append(x.cuts[:0], -1), x.rows[:0]
 	quoting := quoteTracker{afterEdge: 1}
-	var batch [8]masks
+	var memory [16]masks
 	blocks := min(len(text), indexSpan) / blockSize
-	for block := range blocks {
-		if block%len(batch) == 0 {
-			findMasks(batch[:min(len(batch), blocks-block)], text[block*blockSize:], d.separator)
+	// Batches start small, as little of one is used where stray quotes are common.
+	for done, regular := 0, true; done < blocks && regular; {
+		batch := memory[:min(len(memory), blocks-done, done+2)]
+		findMasks(batch, text[done*blockSize:], d.separator)
+		for i := range batch {
+			if m := &batch[i]; m.quotes|quoting.inside|quoting.afterClose == 0 {
+				quoting.afterEdge = (m.separators | m.lineEnds) >> 63
+			} else if regular = quoting.hide(m, d.literalQuotes); !regular {
+				batch = batch[:i+1]
+				break
+			}
 		}
-		m := &batch[block%len(batch)]
-		hidden, regular := quoting.track(m, d.literalQuotes)
-		delimiters, lineEnds := (m.separators|m.lineEnds)&^hidden, m.lineEnds&^hidden
-		nRows += putRows(rows[nRows:], lineEnds, delimiters, int32(nCuts))
-		nCuts += putCuts(cuts[nCuts:], delimiters, int32(block*blockSize))
-		if !regular {
-			break
-		}
+		x.add(batch, int32(done*blockSize))
+		done += len(batch)
 	}
-	x.cuts, x.rows = cuts[:nCuts], rows[:nRows]
 }
 
-// putCuts writes the place of each bit. It writes eight at a time, needed or
-// not, as that costs less than a mispredicted end of the loop.
-func putCuts(out []int32, delimiters uint64, base int32) int {
-	count := bits.OnesCount64(delimiters)
-	next := func() int32 {
-		at := base + int32(bits.TrailingZeros64(delimiters))
-		delimiters &= delimiters - 1
-		return at
-	}
-	for ; delimiters != 0; out = out[8:] {
-		o := (*[8]int32)(out)
-		o[0], o[1], o[2], o[3] = next(), next(), next(), next()
-		o[4], o[5], o[6], o[7] = next(), next(), next(), next()
-	}
-	return count
-}
-
-// putRows writes the rank of each line end among the delimiters, in the same way.
-func putRows(out []int32, lineEnds, delimiters uint64, base int32) int {
-	count := bits.OnesCount64(lineEnds)
-	next := func() int32 {
-		rank := base + int32(bits.OnesCount64(delimiters&(lineEnds-1)&^lineEnds))
-		lineEnds &= lineEnds - 1
-		return rank
-	}
-	for {
-		o := (*[3]int32)(out)
-		o[0], o[1], o[2] = next(), next(), next()
-		if out = out[3:]; lineEnds == 0 {
-			return count
+// addPortable appends the delimiters of blocks that start at the given place.
+func (x *index) addPortable(blocks []masks, start int32) {
+	for _, m := range blocks {
+		for delimiters := m.separators | m.lineEnds; delimiters != 0; delimiters &= delimiters - 1 {
+			if m.lineEnds&delimiters&-delimiters != 0 {
+				x.rows = append(x.rows, int32(len(x.cuts)))
+			}
+			x.cuts = append(x.cuts, start+int32(bits.TrailingZeros64(delimiters)))
 		}
+		start += blockSize
 	}
 }
 
@@ -82,15 +57,9 @@ type quoteTracker struct {
 	afterClose uint64 // 1 after a closing quote
 }
 
-// track returns the bytes of a block that cannot delimit: those within quotes
-// and, unless the block is regular, all from the first doubtful one on.
-func (q *quoteTracker) track(m *masks, literalQuotes bool) (hidden uint64, regular bool) {
-	edges := m.separators | m.lineEnds | m.quotes
-	mayOpen := edges<<1 | q.afterEdge
-	q.afterEdge = edges >> 63
-	if m.quotes|q.inside|q.afterClose == 0 {
-		return 0, true
-	}
+// hide takes out of a block the delimiters within quotes and, unless its quotes
+// are regular, all those from the first doubtful byte on.
+func (q *quoteTracker) hide(m *masks, literalQuotes bool) (regular bool) {
 	inside := m.quotes
 	inside ^= inside << 1
 	inside ^= inside << 2
@@ -100,11 +69,15 @@ func (q *quoteTracker) track(m *masks, literalQuotes bool) (hidden uint64, regul
 	inside ^= inside << 32
 	inside ^= q.inside
 
+	edges := m.separators | m.lineEnds | m.quotes
 	opens, closes := m.quotes&inside, m.quotes&^inside
-	doubtful := opens&^mayOpen | (closes<<1|q.afterClose)&^edges
+	doubtful := opens&^(edges<<1|q.afterEdge) | (closes<<1|q.afterClose)&^edges
 	if literalQuotes {
 		doubtful |= m.lineEnds & inside
 	}
-	q.inside, q.afterClose = -(inside >> 63), closes>>63
-	return inside | doubtful | -doubtful, doubtful == 0
+	q.inside, q.afterEdge, q.afterClose = -(inside >> 63), edges>>63, closes>>63
+	hidden := inside | doubtful | -doubtful
+	m.separators &^= hidden
+	m.lineEnds &^= hidden
+	return doubtful == 0
 }

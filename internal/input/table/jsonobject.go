@@ -1,6 +1,8 @@
 package table
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
 	"slices"
 )
@@ -17,9 +19,10 @@ type objectScanner struct {
 }
 
 type member struct {
-	lead    []byte // as written, from the end of the value before through the colon
-	name    []byte
-	targets []target
+	lead        []byte    // as written, from the end of the value before through the colon
+	words, used [2]uint64 // the first 16 bytes of lead, and a mask of those it has
+	name        []byte
+	targets     []target
 }
 
 type target struct {
@@ -54,9 +57,12 @@ func (s *objectScanner) scan(text []byte) ([][]byte, error) {
 		}
 
 		start, escaped := skipSpace(text, at), false
-		if peek(text, start) == '"' {
+		switch c := peek(text, start); {
+		case c == '"':
 			at, escaped = skipString(text, start)
-		} else {
+		case c <= '9':
+			at = skipNumber(text, start)
+		default:
 			at = skipValue(text, start, 1)
 		}
 		if at < 0 {
@@ -80,7 +86,10 @@ func (s *objectScanner) scan(text []byte) ([][]byte, error) {
 }
 
 func (m *member) leads(text []byte) bool {
-	return len(text) >= len(m.lead) && string(text[:len(m.lead)]) == string(m.lead)
+	if len(m.lead) > 16 || len(text) < 16 {
+		return bytes.HasPrefix(text, m.lead)
+	}
+	return (binary.LittleEndian.Uint64(text)^m.words[0])&m.used[0]|(binary.LittleEndian.Uint64(text[8:])^m.words[1])&m.used[1] == 0
 }
 
 // learn skips to the value of a member that was not foreseen, and remembers it.
@@ -101,6 +110,10 @@ func (s *objectScanner) learn(text []byte, start, position int) (*member, int) {
 	}
 	m := &s.members[min(position, maxMembers-1)]
 	m.lead = append(m.lead[:0], text[start:end]...)
+	for i := range m.words {
+		part := m.lead[min(8*i, len(m.lead)):]
+		m.words[i], m.used[i] = wordAt(part, 0), 1<<(8*len(part))-1
+	}
 	m.name = appendUnescaped(m.name[:0], key)
 	m.targets = m.targets[:0]
 	for i := range s.columns {

@@ -3,3 +3,5 @@
 package table
 
 func findMasks(out []masks, text []byte, separator byte) { findMasksPortable(out, text, separator) }
+
+func (x *index) add(blocks []masks, start int32) { x.addPortable(blocks, start) }

@@ -54,7 +54,7 @@ func checkAtEverySplitSize(t *testing.T, file string, columns []string, examples
 func gzipped(text string) string {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	w.Write([]byte(text))
+	fmt.Fprint(w, text)
 	w.Close()
 	return out.String()
 }
