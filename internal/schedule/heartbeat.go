@@ -36,10 +36,13 @@ func (s *Scheduler) checkRunning(w *worker, running []Progress) {
 	}
 	timeout := s.config.TaskTimeout
 	for a := range w.attempts {
+		overdue := timeout > 0 && s.clock-a.activeAt > timeout
 		switch {
 		case w.stoppedListing(a.listedIn):
 			s.end(a, Lost, "its worker no longer runs it")
-		case timeout > 0 && s.clock-a.activeAt > timeout:
+		case overdue && a.listedIn == 0:
+			s.cancel(a, Lost, "its worker never began it")
+		case overdue:
 			s.cancel(a, Hung, fmt.Sprintf("no progress for %v", timeout))
 		}
 	}

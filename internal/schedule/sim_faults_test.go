@@ -18,13 +18,15 @@ func randomWorld(seed uint64) *world {
 	w.tick = 4 * schedule.TickInterval
 	w.muteReduces = w.chance(0.3)
 	w.config.Backups = w.chance(0.8)
-	w.config.TaskTimeout = 4 * time.Second
 	w.config.ResumeGrace = time.Duration(w.rng.IntN(2)) * time.Second
 	sometimes := func(most float64) float64 { return float64(w.rng.IntN(2)) * most * w.rng.Float64() }
 	w.odds = odds{
 		drop: sometimes(0.3), double: sometimes(0.3), delay: sometimes(0.3),
 		fail: sometimes(0.2), hang: sometimes(0.05), retry: sometimes(0.1),
 		strike: sometimes(0.5),
+	}
+	if w.odds.hang > 0 { // otherwise the timeout would cover up attempts that get stuck
+		w.config.TaskTimeout = 4 * time.Second
 	}
 	w.after(faultsEnd, nil, func() { w.odds = odds{} })
 
