@@ -213,7 +213,7 @@ func syntaxError(text []byte, result int) error {
 	at := ^result
 	switch c := peek(text, at); {
 	case at >= len(text):
-		return fmt.Errorf("the JSON is cut off after %s", excerpt(text[max(0, at-20):]))
+		return fmt.Errorf("the JSON is cut off, or goes on in another line, after %s", excerpt(text[max(0, at-20):]))
 	case (c == '{' || c == '[') && bytes.Count(text[:at], []byte("{"))+bytes.Count(text[:at], []byte("[")) >= maxJSONDepth:
 		return fmt.Errorf("the JSON is malformed or more than %d levels deep at byte %d", maxJSONDepth, at+1)
 	}
