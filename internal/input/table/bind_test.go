@@ -102,6 +102,14 @@ func TestRowsMayBeKept(t *testing.T) {
 	}
 }
 
+func TestColumnsNamedAtRunTime(t *testing.T) {
+	type row struct{ A, B int }
+	rows, err := tabletest.Rows(t.Context(), Rows[row]("csv", "y", "x"), tabletest.Write(t, "f", "x,y\n1,2\n3,z\n"), tabletest.Whole)
+	if len(rows) != 1 || rows[0] != (row{2, 1}) || !fits(fmt.Sprint(err), `f, line 3 ...column "y": ...`) {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}
+
 func TestNestedJSON(t *testing.T) {
 	type tree struct {
 		Size     int `json:"n"`

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/quern/quern/internal/input"
@@ -213,7 +214,12 @@ func eachLineIsRow(row []byte, h header) bool {
 
 func (s *csvScanner) Offset() int64 { return s.buffer.Offset() + int64(s.start) }
 
-func (s *csvScanner) Done() int64 { return s.buffer.Done() }
+func (s *csvScanner) Done() int64 {
+	if s.buffer.End() == math.MaxInt64 { // offsets are of decoded text
+		return s.buffer.Done()
+	}
+	return max(0, min(s.Offset()-s.piece.Offset, s.piece.Length))
+}
 
 func (s *csvScanner) Refuse(column string, err error) error { return s.refuse(s.Offset(), column, err) }
 

@@ -29,15 +29,23 @@ func CSV[T any]() input.Format[T] { return Rows[T]("csv") }
 func JSONLines[T any]() input.Format[T] { return Rows[T]("jsonl") }
 
 // Rows reads rows into the struct T. The format is "csv", "tsv", "jsonl",
-// "parquet", or "" to go by each file's extension.
-func Rows[T any](format string) input.Format[T] {
+// "parquet", or "" to go by each file's extension. Any names replace those of
+// T's columns, in order.
+func Rows[T any](format string, names ...string) input.Format[T] {
 	t := reflect.TypeFor[T]()
 	b, err := newBinder(t, nil)
+	if err == nil && len(names) > 0 && len(names) != len(b.columns) {
+		err = fmt.Errorf("it has %d fields for the %d columns named", len(b.columns), len(names))
+	}
 	if err != nil {
 		return input.Format[T]{Err: fmt.Errorf("cannot read rows into %v: %w", t, err)}
 	}
+	for i, name := range names {
+		b.columns[i].Name = name
+	}
 	return newFormat(format, b.columns, func(s selector) input.Reader[T] {
 		own, _ := newBinder(t, nil) // it has succeeded once
+		own.columns = b.columns
 		return &rowReader[T]{selector: s, binder: own}
 	})
 }

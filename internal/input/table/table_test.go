@@ -85,6 +85,7 @@ func TestUnusableFormats(t *testing.T) {
 		"field L: field F: func":  JSONLines[struct{ L []struct{ F func() } }]().Err,
 		"rather than a pointer":   CSV[struct{ *inner }]().Err,
 		`format "xml"; use csv`:   Rows[inner]("xml").Err,
+		"1 fields for the 2 col":  Rows[inner]("csv", "a", "b").Err,
 		"import _":                Rows[inner]("parquet").Err,
 		"at least one column":     Columns("csv").Err,
 		"name of a column is emp": Columns("csv", " ").Err,
