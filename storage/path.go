@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 )
 
 // Abs makes a local path absolute, so that it means the same to every process.
@@ -40,4 +42,24 @@ func Vanished(f File, err error) error {
 		return fmt.Errorf("%w: %w", Changed(f), fs.ErrNotExist)
 	}
 	return err
+}
+
+// split is the inverse of Join for a clean, absolute path and its last element.
+func split(path string) (dir, name string) {
+	if _, ok := Scheme(path); ok {
+		i := strings.LastIndexByte(path, '/')
+		return path[:i], path[i+1:]
+	}
+	return filepath.Dir(path), filepath.Base(path)
+}
+
+// WorkArea returns the hidden directory beside the output dir, which must be
+// clean and absolute.
+func WorkArea(dir string) string {
+	const longestName = 200 // leaves room for suffixes within the usual 255 bytes
+	parent, name := split(dir)
+	if len(name) > longestName {
+		name = fmt.Sprintf("%s-%016x", strings.ToValidUTF8(name[:longestName], ""), xxh3.HashString(name))
+	}
+	return Join(parent, "."+name+".quern")
 }

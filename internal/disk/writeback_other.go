@@ -1,0 +1,6 @@
+//go:build !linux
+
+package disk
+
+// StartWriteback does nothing: only Linux takes the hint.
+func (f *File) StartWriteback(_, _ int64) {}
