@@ -76,13 +76,13 @@ func (o *output) Claim(ctx context.Context, opts ClaimOptions) (Claim, error) {
 }
 
 func (c *claim) acquire() error {
+	held, found, err := c.findBaton()
+	if err != nil {
+		return err
+	}
 	// Whoever has files here by now can no longer win once this claim has won.
 	rivals, err := c.List(c.area)
 	if ignore(err, fs.ErrNotExist) != nil {
-		return err
-	}
-	held, found, err := c.findBaton()
-	if err != nil {
 		return err
 	}
 	if found {
