@@ -5,7 +5,7 @@ import "bytes"
 // A Combiner folds the values of one key into one.
 type Combiner interface {
 	// Start begins a key with its first value, which stays valid until Result.
-	Start(key, value []byte) error
+	Start(value []byte) error
 	// Add folds in the key's next value, which is valid only during the call.
 	Add(value []byte) error
 	// Result appends the folded value to dst.
@@ -42,7 +42,7 @@ func (f *folder) Add(key, value []byte) error {
 		return err
 	}
 	if f.values++; f.values == 2 {
-		if err := f.combiner.Start(f.key, f.value); err != nil {
+		if err := f.combiner.Start(f.value); err != nil {
 			return err
 		}
 	}

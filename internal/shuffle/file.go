@@ -88,7 +88,7 @@ type partitionedFile struct {
 }
 
 func (f partitionedFile) segment(partition int) Segment {
-	return Segment{Path: f.path, Extent: f.extents[partition], Seed: Seed(f.id, partition), temporary: true}
+	return Segment{Path: f.path, Extent: f.extents[partition], Seed: Seed(f.id, partition), Temporary: true}
 }
 
 // writeFile writes a partitioned file, calling fill for each partition in turn.

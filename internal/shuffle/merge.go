@@ -18,8 +18,8 @@ type Segment struct {
 	Path  string
 	// Origin is what a SegmentError will call the segment.
 	Origin uint64
-
-	temporary bool // written by this workspace, so damage is this host's fault
+	// Temporary says that this attempt wrote it, so damage is this host's fault.
+	Temporary bool
 }
 
 // A SegmentError means that a segment is damaged or gone.
@@ -37,7 +37,7 @@ func (s Segment) blame(err error) error {
 	switch {
 	case !errors.Is(err, ErrCorrupt) && !errors.As(err, &fileErr):
 		return err // from Tick
-	case s.temporary || errors.Is(err, syscall.EMFILE):
+	case s.Temporary || errors.Is(err, syscall.EMFILE):
 		return &ScratchError{err}
 	}
 	return &SegmentError{s.Origin, err}

@@ -15,6 +15,8 @@ import (
 type Merger struct {
 	// Key and Value are the current pair, valid until the next call to Next.
 	Key, Value []byte
+	// Pairs counts those that have been read.
+	Pairs int64
 
 	readers  []Reader
 	segments []Segment
@@ -92,6 +94,7 @@ func (m *Merger) Next() bool {
 			best = exhausted
 		case r.repeat: // the same key from the same reader still wins
 			m.Value = r.Value
+			m.Pairs++
 			return true
 		default:
 			best = rankOf(r.Key, m.winner)
@@ -103,6 +106,7 @@ func (m *Merger) Next() bool {
 		return false
 	}
 	m.winner = best.reader()
+	m.Pairs++
 	r := &m.readers[m.winner]
 	m.Key, m.Value = r.Key[:len(r.Key):len(r.Key)], r.Value
 	return true

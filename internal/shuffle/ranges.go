@@ -7,16 +7,25 @@ import (
 	"sort"
 )
 
-// Bounds picks the keys that cut sample into the given number of equal ranges.
-// It sorts sample.
-func Bounds(sample [][]byte, partitions int) [][]byte {
-	if len(sample) == 0 {
-		return nil
+// A SampledKey stands for Weight pairs.
+type SampledKey struct {
+	Key    []byte
+	Weight float64
+}
+
+// Bounds picks the keys that cut sample into the given number of ranges of
+// equal weight. It sorts sample.
+func Bounds(sample []SampledKey, partitions int) (bounds [][]byte) {
+	slices.SortStableFunc(sample, func(a, b SampledKey) int { return bytes.Compare(a.Key, b.Key) })
+	var total, below float64
+	for _, s := range sample {
+		total += s.Weight
 	}
-	slices.SortFunc(sample, bytes.Compare)
-	bounds := make([][]byte, partitions-1)
-	for i := range bounds {
-		bounds[i] = sample[(i+1)*len(sample)/partitions]
+	for _, s := range sample {
+		for len(bounds) < partitions-1 && below*float64(partitions) >= total*float64(len(bounds)+1) {
+			bounds = append(bounds, s.Key)
+		}
+		below += s.Weight
 	}
 	return bounds
 }

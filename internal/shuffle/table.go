@@ -37,7 +37,8 @@ type Table[V any] struct {
 	out     *Collector
 	value   V
 	encoded []byte
-	err     error
+	fail    func(error)
+	failed  bool
 }
 
 // A slot holds a short key as pack returns it. For a long key, a is its hash
@@ -68,9 +69,10 @@ const (
 )
 
 // NewTable puts a table in front of out, which must still be empty, and takes
-// part of its memory. inputSize, in bytes, keeps the table of a small task small.
-func NewTable[V any](out *Collector, inputSize int64, combine func(a, b V) V, encode func([]byte, *V) []byte) *Table[V] {
-	t := &Table[V]{combine: combine, encode: encode, out: out}
+// part of its memory. inputSize, in bytes, keeps the table of a small
+// task small. fail is told the collector's first error.
+func NewTable[V any](out *Collector, inputSize int64, combine func(a, b V) V, encode func([]byte, *V) []byte, fail func(error)) *Table[V] {
+	t := &Table[V]{combine: combine, encode: encode, out: out, fail: fail}
 	slotSize := int(unsafe.Sizeof(slot[V]{}))
 	most := min(len(out.ws.Memory)/4/slotSize, maxSlots, max(int(min(inputSize, 1<<30)/8), 1<<12))
 	slotBits := max(bits.Len(uint(most))-1, bits.Len(queueSize)+1)
@@ -92,7 +94,7 @@ func NewTable[V any](out *Collector, inputSize int64, combine func(a, b V) V, en
 	return t
 }
 
-// Add takes a pair. Errors wait for Err or Flush.
+// Add takes a pair.
 func (t *Table[V]) Add(key []byte, value V) {
 	if !loadable(key) || t.bypass > 0 {
 		t.addSlowly(key, value)
@@ -226,18 +228,18 @@ func (t *Table[V]) drain() {
 }
 
 func (t *Table[V]) pass(hash uint64, key []byte, value *V) {
-	if t.err == nil {
-		t.encoded = t.encode(t.encoded[:0], value)
-		t.err = t.out.store(hash, key, t.encoded)
+	if t.failed {
+		return
+	}
+	t.encoded = t.encode(t.encoded[:0], value)
+	if err := t.out.store(hash, key, t.encoded); err != nil {
+		t.failed = true
+		t.fail(err)
 	}
 }
 
-// Err is the collector's first error.
-func (t *Table[V]) Err() error { return t.err }
-
 // Flush passes everything on to the collector.
-func (t *Table[V]) Flush() error {
+func (t *Table[V]) Flush() {
 	t.insertQueue()
 	t.drain()
-	return t.err
 }

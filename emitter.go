@@ -1,0 +1,71 @@
+package quern
+
+import (
+	"unsafe"
+
+	"github.com/quern/quern/internal/shuffle"
+	"github.com/quern/quern/internal/task"
+)
+
+// An Emitter takes the pairs that a map or reduce function puts out. It belongs
+// to one task, and to the goroutine that calls the function.
+type Emitter[K, V any] struct {
+	*Task
+	table    *shuffle.Table[V] // in front of sink, if values can be combined in place
+	keyBytes bool              // K is a byte slice and its own encoding
+	noValue  bool
+	emitted  int64
+
+	enc        encoding[K, V]
+	sink       shuffle.Sink
+	key, value []byte
+}
+
+func newEmitter[K, V any](t *Task, enc encoding[K, V], sink shuffle.Sink) *Emitter[K, V] {
+	var key K
+	var value V
+	e := &Emitter[K, V]{Task: t, enc: enc, sink: sink}
+	e.keyBytes = enc.keys.Schema().Raw() && unsafe.Sizeof(key) == unsafe.Sizeof([]byte{})
+	e.noValue = enc.values.Schema().Empty() && enc.side == nil
+	collector, ok := sink.(*shuffle.Collector)
+	if ok && enc.combine != nil && enc.order == 0 && enc.values.Schema().PointerFree() && unsafe.Sizeof(value) <= shuffle.MaxTableValue {
+		e.table = shuffle.NewTable(collector, t.attempt.Split.Size(), enc.combine, e.enc.appendValue, t.attempt.Fail)
+	}
+	return e
+}
+
+// Emit puts out a pair, and keeps no reference to it. If the pair cannot be
+// stored, the task fails when the calling function returns.
+func (e *Emitter[K, V]) Emit(key K, value V) {
+	e.emitted++
+	var encoded []byte
+	if unsafe.Sizeof(key) == unsafe.Sizeof(encoded) && e.keyBytes {
+		encoded = *(*[]byte)(unsafe.Pointer(&key))
+	} else {
+		e.key = e.enc.keys.Append(e.key[:0], &key)
+		encoded = e.key
+	}
+	if e.table != nil {
+		e.table.Add(encoded, value)
+		return
+	}
+	if !e.noValue {
+		e.value = e.enc.appendValue(e.value[:0], &value)
+	}
+	if err := e.sink.Add(encoded, e.value); err != nil {
+		e.attempt.Fail(err)
+		e.sink = task.Discard
+	}
+}
+
+// finish runs what the task deferred, which may emit, and flushes.
+func (e *Emitter[K, V]) finish() error {
+	e.attempt.Where = nil
+	if err := e.attempt.RunDeferred(); err != nil {
+		return err
+	}
+	if e.table != nil {
+		e.table.Flush()
+	}
+	return nil
+}

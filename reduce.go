@@ -1,0 +1,141 @@
+package quern
+
+import (
+	"bytes"
+	"errors"
+	"iter"
+
+	"github.com/quern/quern/internal/codec"
+	"github.com/quern/quern/internal/shuffle"
+	"github.com/quern/quern/internal/task"
+)
+
+// Reduce calls fn once for each key of pairs, in ascending order within each
+// task. The values are a stream, so a key may have more than fit in memory.
+// They can be ranged over once, and need not be read to their end.
+func Reduce[K, V, K2, V2 any](pairs Pairs[K, V], fn func(key K, values iter.Seq[V], out *Emitter[K2, V2]) error) Pairs[K2, V2] {
+	return Pairs[K2, V2]{reduce: func(plan *planner, outEnc encoding[K2, V2]) (task.Stage, error) {
+		enc, err := newEncoding[K, V](pairs.valueOrder)
+		if err != nil {
+			return task.Stage{}, err
+		}
+		stage, err := pairs.planShuffle(plan, enc)
+		if err != nil {
+			return task.Stage{}, err
+		}
+		stage.Reduce.Run = func(a *task.Attempt, in *shuffle.Merger, sink shuffle.Sink) error {
+			out := newEmitter(&Task{attempt: a}, outEnc, sink)
+			g := newGroups(a, in, enc)
+			values := streamValues(g, enc.newValueDecoder())
+			for g.nextKey() {
+				if err := fn(g.key, values, out); err != nil {
+					return a.Blame(err, fn)
+				}
+			}
+			return out.finish()
+		}
+		return stage, nil
+	}}
+}
+
+func emitAll[K, V any](key K, values iter.Seq[V], out *Emitter[K, V]) error {
+	for value := range values {
+		out.Emit(key, value)
+	}
+	return nil
+}
+
+// groups cuts a sorted stream into runs of one key. Errors fail the attempt
+// and end the stream.
+type groups[K any] struct {
+	attempt *task.Attempt
+	in      *shuffle.Merger
+	keys    *codec.Decoder[K]
+	// valuesInKeys says that each value follows its key, to be sorted with it.
+	valuesInKeys bool
+
+	key      K
+	encoded  []byte // key
+	value    []byte // the group's next value, if inGroup
+	inGroup  bool
+	more     bool // in is at a pair
+	ranged   bool // the values have been asked for
+	first    int64
+	describe func() string
+}
+
+func newGroups[K, V any](a *task.Attempt, in *shuffle.Merger, enc encoding[K, V]) *groups[K] {
+	g := &groups[K]{attempt: a, in: in, keys: enc.keys.NewDecoder(), valuesInKeys: enc.order != 0, encoded: []byte{}}
+	g.describe = func() string { return describe(g.key) }
+	a.Where = func() string { return "key " + g.describe() }
+	g.more = in.Next()
+	return g
+}
+
+// nextKey moves to the next group, past any values that were left unread.
+func (g *groups[K]) nextKey() bool {
+	for g.inGroup {
+		g.nextValue()
+	}
+	if g.first > 0 {
+		values := g.in.Pairs - g.first
+		if !g.more {
+			values++
+		}
+		g.attempt.NoteGroup(values, g.describe)
+	}
+	if !g.more {
+		return false
+	}
+	// The key is copied, as it has to outlast the block that it is in.
+	g.encoded = append(g.encoded[:0], g.in.Key...)
+	rest, err := g.keys.Decode(g.encoded, &g.key)
+	if err != nil {
+		g.attempt.Fail(err)
+		return false
+	}
+	g.encoded, g.value = g.encoded[:len(g.encoded)-len(rest)], g.in.Value
+	if g.valuesInKeys {
+		g.value = rest
+	}
+	g.attempt.Group = g.encoded
+	g.inGroup, g.ranged, g.first = true, false, g.in.Pairs
+	return true
+}
+
+func (g *groups[K]) nextValue() {
+	if g.attempt.Due() {
+		if err := g.attempt.Check(); err != nil {
+			g.attempt.Fail(err)
+			g.more, g.inGroup = false, false
+			return
+		}
+	}
+	g.more = g.in.Next()
+	if key := g.in.Key; g.valuesInKeys {
+		if g.inGroup = g.more && bytes.HasPrefix(key, g.encoded); g.inGroup {
+			g.value = key[len(g.encoded):]
+		}
+	} else {
+		g.inGroup, g.value = g.more && bytes.Equal(key, g.encoded), g.in.Value
+	}
+}
+
+var errRangedTwice = errors.New("a key's values are a stream, and can be ranged over only once; collect them first")
+
+// streamValues yields the rest of the current group.
+func streamValues[K, V any](g *groups[K], decoder *valueDecoder[V]) iter.Seq[V] {
+	return func(yield func(V) bool) {
+		if g.ranged {
+			panic(errRangedTwice)
+		}
+		for g.ranged = true; g.inGroup; g.nextValue() {
+			if err := decoder.decode(g.value); err != nil {
+				g.attempt.Abort(err)
+			}
+			if !yield(decoder.value) {
+				return
+			}
+		}
+	}
+}
