@@ -261,7 +261,7 @@ func (c *claim) withdraw() error {
 func (c *claim) checkBaton() error {
 	held, err := c.exists(c.path(""))
 	if err == nil && !held {
-		return fmt.Errorf("%s: %w", c.dir, ErrSuperseded)
+		return Superseded(c.dir)
 	}
 	return err
 }

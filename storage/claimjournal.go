@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,16 +33,26 @@ func (c *claim) Append(_ context.Context, records ...[]byte) error {
 func (c *claim) append(frame []byte) error {
 	err := c.tree.Append(c.path(segmentName(c.segments-1)), frame)
 	if errors.Is(err, errors.ErrUnsupported) {
-		c.segments++
-		return c.install(c.path(segmentName(c.segments-1)), frame, true)
+		return c.addSegment(frame)
 	}
 	// If the baton is still here, whoever takes it will read the frame.
 	return cmp.Or(err, c.checkBaton())
 }
 
+// addSegment tries a few times, so that losing one storage host does not end the job.
+func (c *claim) addSegment(frame []byte) (err error) {
+	for range 3 {
+		if err = c.install(c.path(segmentName(c.segments)), frame, true); err == nil {
+			c.segments++
+			break
+		}
+	}
+	return err
+}
+
 // install replaces path with a new file in one step, which needs the baton.
 func (c *claim) install(path string, data []byte, durable bool) error {
-	draft := c.path(c.baton.id + ".draft")
+	draft := c.path(rand.Text() + ".draft")
 	if err := c.write(draft, data, durable); err != nil {
 		return err
 	}

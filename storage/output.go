@@ -5,9 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
-	"strings"
 )
 
 // NewOutput returns the Output for dir, a clean and absolute path, on a file
@@ -44,15 +42,8 @@ const (
 	earlierDir = "earlier"
 )
 
-func checkElement(name string) error {
-	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, `/\`) {
-		return fmt.Errorf("%q cannot name a file in the work area", name)
-	}
-	return nil
-}
-
 func (o *output) partPath(part Part) (string, error) {
-	return Join(o.job, partsDir+"/"+part.Handle), checkElement(part.Handle)
+	return Join(o.job, partsDir+"/"+part.Handle), CheckWorkName(part.Handle)
 }
 
 func (o *output) CreatePart(ctx context.Context, name, _ string) (Writer[Part], error) {
@@ -66,7 +57,7 @@ func (o *output) CreatePart(ctx context.Context, name, _ string) (Writer[Part], 
 }
 
 func (o *output) CreateWork(ctx context.Context, name string) (Writer[File], error) {
-	if err := checkElement(name); err != nil {
+	if err := CheckWorkName(name); err != nil {
 		return nil, err
 	}
 	return create(ctx, o, workDir, func(t tree, path string, _ int64) (File, error) {
@@ -101,7 +92,7 @@ func create[Result any](ctx context.Context, o *output, dir string, result func(
 	t, path := tree{o.open(ctx)}, Join(o.job, dir+"/"+rand.Text())
 	file, err := t.Create(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("no job is writing %s, or its storage is not shared with this host: %w", o.dir, err)
+		return nil, Unclaimed(o.dir)
 	}
 	if err != nil {
 		return nil, err

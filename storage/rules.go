@@ -88,3 +88,19 @@ func CheckParts(parts []Part) error {
 	}
 	return nil
 }
+
+// CheckWorkName refuses a name that is not a single path element.
+func CheckWorkName(name string) error {
+	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, `/\`) {
+		return fmt.Errorf("%q cannot name a file in the work area", name)
+	}
+	return nil
+}
+
+// Unclaimed is the error for writing to an output that has no job.
+func Unclaimed(dir string) error {
+	return fmt.Errorf("no job is writing %s, or this host does not share its storage: %w", dir, fs.ErrNotExist)
+}
+
+// Superseded returns ErrSuperseded for the output dir.
+func Superseded(dir string) error { return fmt.Errorf("%s: %w", dir, ErrSuperseded) }

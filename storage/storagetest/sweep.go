@@ -25,28 +25,36 @@ type Sweep struct {
 
 var errInjected = errors.New("injected fault")
 
-// Run runs every sweep: on a new output, over an earlier one, and on resuming.
+// Run fails one operation, crashes and pauses at each point of a job that makes
+// a new output, replaces an earlier one, or was itself resumed.
 func (s Sweep) Run(t *testing.T) {
-	for name, interrupt := range map[string]func(trial) (reached bool){
-		"FailOnce":        trial.failOnce,
-		"CrashThenResume": func(t trial) bool { return t.crash(t.resume) },
-		"CrashThenRerun":  func(t trial) bool { return t.crash(t.rerun) },
-		"PauseThenResume": trial.pause,
-	} {
-		for _, start := range []string{"New", "Overwrite", "ResumedOverwrite"} {
-			t.Run(name+"/"+start, func(t *testing.T) {
-				t.Parallel()
-				n := int64(1)
-				for reached := true; reached; n++ {
-					reached = false
-					t.Run(fmt.Sprint(n), func(t *testing.T) { reached = interrupt(s.newTrial(t, start, n)) })
-				}
-				if n < 10 {
-					t.Errorf("stopped at operation %d", n-1)
-				}
-			})
-		}
+	for _, start := range []string{"New", "Overwrite", "ResumedOverwrite"} {
+		s.sweep(t, "FailOnce", start, trial.failOnce)
+		s.sweep(t, "CrashThenResume", start, func(t trial) bool { return t.crash(t.resume) })
+		s.sweep(t, "CrashThenRerun", start, func(t trial) bool { return t.crash(t.rerun) })
+		s.sweep(t, "PauseThenResume", start, trial.pause)
 	}
+}
+
+// RunCrashes is the part of Run that never waits for a lease to expire.
+func (s Sweep) RunCrashes(t *testing.T) {
+	for _, start := range []string{"New", "Overwrite"} {
+		s.sweep(t, "CrashThenResume", start, func(t trial) bool { return t.crash(t.resume) })
+	}
+}
+
+func (s Sweep) sweep(t *testing.T, name, start string, interrupt func(trial) (reached bool)) {
+	t.Run(name+"/"+start, func(t *testing.T) {
+		t.Parallel()
+		n := int64(1)
+		for reached := true; reached; n++ {
+			reached = false
+			t.Run(fmt.Sprint(n), func(t *testing.T) { reached = interrupt(s.newTrial(t, start, n)) })
+		}
+		if n < 10 {
+			t.Errorf("stopped at operation %d", n-1)
+		}
+	})
 }
 
 type trial struct {
