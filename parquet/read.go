@@ -10,12 +10,16 @@ import (
 	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/quern/quern"
 	"github.com/quern/quern/internal/input"
 	"github.com/quern/quern/internal/input/table"
 	"github.com/quern/quern/storage"
 )
 
 func init() { table.RegisterParquet(table.Driver{Cut: cutAtRowGroups, NewScanner: newScanner}) }
+
+// Rows is [quern.Rows] for Parquet files, whatever they are called.
+func Rows[T any]() quern.Source[T] { return quern.Rows[T]("parquet") }
 
 // readBufferBytes, for each column, keeps down the requests to a remote store.
 const readBufferBytes = 1 << 20
