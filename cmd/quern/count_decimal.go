@@ -17,18 +17,23 @@ const maxSumDigits = 57
 // same in any order; MarshalText tells from the terms' sizes whether it may have.
 // The zero decimal is the sum of no values.
 type decimal struct {
-	Units  [3]uint64 // the value times 10^Scale, in two's complement, low word first
+	Units  int192 // the value times 10^Scale
 	Terms  int
 	Scale  uint8 // the most digits that a term has after the point
 	Digits uint8 // the most that one has before it
 }
 
+// An int192 is in two's complement. Unlike an array, it is passed in registers.
+type int192 struct{ Low, Middle, High uint64 }
+
+func (n *int192) words() [3]*uint64 { return [3]*uint64{&n.Low, &n.Middle, &n.High} }
+
 // multiplyAdd sets the units to units*factor + addend.
 func (d *decimal) multiplyAdd(factor, addend uint64) {
-	for i, word := range d.Units {
-		high, low := bits.Mul64(word, factor)
+	for _, word := range d.Units.words() {
+		high, low := bits.Mul64(*word, factor)
 		low, carry := bits.Add64(low, addend, 0)
-		d.Units[i], addend = low, high+carry
+		*word, addend = low, high+carry
 	}
 }
 
@@ -40,8 +45,8 @@ func (d *decimal) rescale(scale uint8) {
 
 func (d *decimal) negate() {
 	var borrow uint64
-	for i, word := range d.Units {
-		d.Units[i], borrow = bits.Sub64(0, word, borrow)
+	for _, word := range d.Units.words() {
+		*word, borrow = bits.Sub64(0, *word, borrow)
 	}
 }
 
@@ -51,9 +56,9 @@ func (d *decimal) add(other decimal) {
 		other.rescale(d.Scale)
 	}
 	var carry uint64
-	d.Units[0], carry = bits.Add64(d.Units[0], other.Units[0], 0)
-	d.Units[1], carry = bits.Add64(d.Units[1], other.Units[1], carry)
-	d.Units[2] += other.Units[2] + carry
+	d.Units.Low, carry = bits.Add64(d.Units.Low, other.Units.Low, 0)
+	d.Units.Middle, carry = bits.Add64(d.Units.Middle, other.Units.Middle, carry)
+	d.Units.High += other.Units.High + carry
 	d.Terms, d.Digits = d.Terms+other.Terms, max(d.Digits, other.Digits)
 }
 
@@ -98,7 +103,7 @@ func (d *decimal) parseShort(text []byte) bool {
 			return false
 		}
 	}
-	d.Units[0], d.Units[1], d.Units[2] = units, 0, 0
+	d.Units = int192{Low: units}
 	d.Terms, d.Scale, d.Digits = 1, uint8(max(len(text)-point-1, 0)), uint8(point)
 	return true
 }
@@ -160,12 +165,12 @@ func (d decimal) MarshalText() ([]byte, error) {
 		return nil, fmt.Errorf("the sum of %d values, with up to %d digits before the point and %d after it, %w",
 			d.Terms, d.Digits, d.Scale, errTooLong)
 	}
-	negative := int64(d.Units[2]) < 0
+	negative := int64(d.Units.High) < 0
 	if negative {
 		d.negate()
 	}
 	text := make([]byte, 0, needed+len("-."))
-	for place := -int(d.Scale); place <= 0 || d.Units != [3]uint64{}; place++ {
+	for place := -int(d.Scale); place <= 0 || d.Units != (int192{}); place++ {
 		if place == 0 && len(text) > 0 {
 			text = append(text, '.')
 		}
@@ -181,13 +186,15 @@ func (d decimal) MarshalText() ([]byte, error) {
 }
 
 func (d *decimal) divideByTen() byte {
-	var rest uint64
-	for i, word := range slices.Backward(d.Units[:]) {
-		if rest == 0 {
-			d.Units[i], rest = word/10, word%10
-		} else {
-			d.Units[i], rest = bits.Div64(rest, word, 10)
-		}
+	n := &d.Units
+	if n.High|n.Middle == 0 {
+		digit := n.Low % 10
+		n.Low /= 10
+		return byte(digit)
 	}
+	var rest uint64
+	n.High, rest = n.High/10, n.High%10
+	n.Middle, rest = bits.Div64(rest, n.Middle, 10)
+	n.Low, rest = bits.Div64(rest, n.Low, 10)
 	return byte(rest)
 }
