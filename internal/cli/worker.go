@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/quern/quern/internal/engine"
+	"github.com/quern/quern/internal/remote"
+	"github.com/quern/quern/internal/worker"
+)
+
+var errUnleashed = errors.New("its coordinator hung up")
+
+func workerCommand(program string) *cobra.Command {
+	var m worker.Membership
+	var tokenFile string
+	var leashed bool
+	command := &cobra.Command{
+		Use:   "worker --join ADDR [flags]",
+		Short: "Work for a job that was started with --listen",
+		Long: `Work for a job that was started with --listen, until it ends.
+
+The worker must be the same binary as the coordinator, have the same secret, and
+see the job's input and output at the same paths. It may start first.`,
+		Example: "  " + program + " worker --join head-node:7000",
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&m.Coordinator, "join", "", "join the coordinator at `ADDR`")
+	addResourceFlags(flags, &m.Resources)
+	addTokenFlag(flags, &tokenFile)
+	flags.StringVar(&m.Host, "host", "", "the `NAME` that storage knows this machine by (default: its host name)")
+	flags.StringVar(&m.Listen, "listen", "", "serve map output at `ADDR` (default: any port, on the route to the coordinator)")
+	flags.DurationVar(&m.Patience, "wait", 2*time.Minute, "keep trying a coordinator that does not answer for `DURATION`")
+	flags.BoolVar(&leashed, "leashed", false, "end when standard input is closed")
+	_ = flags.MarkHidden("leashed")
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if m.Coordinator == "" || len(args) > 0 {
+			return usageError{errors.New("a worker takes --join ADDR, and gets the job's arguments from there")}
+		}
+		m.Secret = func() (remote.Secret, error) {
+			secret, _, err := engine.FindSecret(tokenFile, remote.ReadSecret)
+			if err != nil {
+				err = fmt.Errorf("no secret in %s, and none in a file: %w", remote.SecretVariable, err)
+			}
+			return secret, err
+		}
+		ctx, cancel := context.WithCancelCause(command.Context())
+		defer cancel(nil)
+		if leashed {
+			go func() {
+				_, _ = io.Copy(io.Discard, os.Stdin)
+				cancel(errUnleashed)
+			}()
+		}
+		if err := m.Serve(ctx); !errors.Is(context.Cause(ctx), errUnleashed) {
+			return err
+		}
+		return nil
+	}
+	return command
+}

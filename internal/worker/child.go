@@ -1,0 +1,116 @@
+package worker
+
+import (
+	"context"
+	"encoding/gob"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/quern/quern/internal/protocol"
+	"github.com/quern/quern/internal/remote"
+	"github.com/quern/quern/internal/schedule"
+	"github.com/quern/quern/internal/task"
+)
+
+// A slot's child process is the job's own command line run again, so that it
+// builds the same job, with childVariable set. It reads a childSetup and then
+// task.Specs from one pipe, and writes updates to another. Closing the first
+// cancels its attempt and ends it.
+const (
+	childVariable = "QUERN_SLOT"
+	childIn       = 3
+	childOut      = 4
+	// updateInterval is how often a child sends its progress.
+	updateInterval = 50 * time.Millisecond
+)
+
+type childSetup struct {
+	Settings    task.Settings
+	Resources   Resources
+	Worker      schedule.WorkerID
+	Address     string // the worker's
+	Coordinator string
+	Identity    remote.Identity
+	Secret      remote.Secret
+	StallLimit  time.Duration
+}
+
+type update struct {
+	Progress schedule.Progress
+	Result   *task.Result // in the last for an attempt
+}
+
+// IsChild reports whether this process was started to run a slot's attempts.
+// Processes that it starts in turn are not.
+var IsChild = sync.OnceValue(func() bool {
+	defer os.Unsetenv(childVariable)
+	return os.Getenv(childVariable) != ""
+})
+
+// RunChild runs attempts of job until the worker that started it hangs up.
+func RunChild(ctx context.Context, job *task.Job) error {
+	inFile, outFile := os.NewFile(childIn, "specs"), os.NewFile(childOut, "updates")
+	closeOnExec(inFile)
+	closeOnExec(outFile)
+	in, out := gob.NewDecoder(inFile), gob.NewEncoder(outFile)
+	var setup childSetup
+	if err := in.Decode(&setup); err != nil {
+		return err
+	}
+	f, err := setup.newFetcher()
+	if err != nil {
+		return err
+	}
+	runner := newLocalRunner(job, setup.Settings, setup.Resources, f)
+
+	ctx, hungUp := context.WithCancel(ctx)
+	defer hungUp()
+	specs := make(chan task.Spec)
+	go func() {
+		defer close(specs)
+		defer hungUp()
+		for {
+			var spec task.Spec
+			if in.Decode(&spec) != nil {
+				return
+			}
+			specs <- spec
+		}
+	}()
+	for spec := range specs {
+		runAndTell(ctx, runner, spec, out)
+	}
+	return nil
+}
+
+// runAndTell ignores errors from out: a worker that is gone has hung up too.
+func runAndTell(ctx context.Context, runner Runner, spec task.Spec, out *gob.Encoder) {
+	var progress task.Progress
+	ended := make(chan task.Result, 1)
+	go func() { ended <- runner.Run(ctx, spec, &progress) }()
+	ticker := time.NewTicker(updateInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			_ = out.Encode(update{Progress: progress.Load(spec.ID)})
+		case result := <-ended:
+			_ = out.Encode(update{progress.Load(spec.ID), &result})
+			return
+		}
+	}
+}
+
+func (s childSetup) newFetcher() (*fetcher, error) {
+	credentials, err := remote.NewCredentials(s.Secret)
+	if err != nil {
+		return nil, err
+	}
+	p := &peers{client: credentials.NewHTTPClient(), identity: s.Identity, stallLimit: s.StallLimit}
+	p.ownHost, _, _ = net.SplitHostPort(s.Address)
+	p.coordinatorHost, _, _ = net.SplitHostPort(s.Coordinator)
+	var coordinator protocol.Coordinator = remote.NewClient(credentials, s.Identity, s.Coordinator)
+	return &fetcher{coordinator: coordinator, self: s.Worker, scratch: s.Resources.Scratch, peers: p}, nil
+}

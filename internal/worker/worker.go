@@ -1,0 +1,225 @@
+// Package worker asks for tasks, runs them and reports, and serves the output
+// of its maps to other workers.
+//
+// A worker in a process of its own is a supervisor: each slot's attempts run in
+// a child, so that user code that crashes or hangs costs one attempt and not
+// the map outputs that the worker holds.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quern/quern/internal/disk"
+	"github.com/quern/quern/internal/protocol"
+	"github.com/quern/quern/internal/schedule"
+	"github.com/quern/quern/internal/task"
+)
+
+// A Worker is one member of a job.
+type Worker struct {
+	ID          schedule.WorkerID
+	Host        string
+	Address     string // of its map output server
+	Slots       int
+	Scratch     string
+	Coordinator protocol.Coordinator
+	// Patience is how long it keeps trying a coordinator that does not answer.
+	Patience time.Duration
+	// NewRunner is called once for each slot.
+	NewRunner func() Runner
+
+	mu      sync.Mutex
+	running map[schedule.AttemptID]*attempt // until their reports are acknowledged
+	held    map[schedule.AttemptID]bool     // map outputs
+}
+
+// A Runner runs one slot's attempts, one at a time.
+type Runner interface {
+	// Run returns soon after ctx ends, even if user code does not.
+	Run(ctx context.Context, spec task.Spec, progress *task.Progress) task.Result
+	Close()
+}
+
+type attempt struct {
+	progress task.Progress
+	cancel   context.CancelFunc
+	ended    bool
+}
+
+// retryDelay is the wait before a failed call is made again.
+const retryDelay = 100 * time.Millisecond
+
+// Join introduces the worker, or brings it back with the outputs that it holds.
+func (w *Worker) Join(ctx context.Context) error {
+	w.mu.Lock()
+	join := schedule.Join{Worker: w.ID, Host: w.Host, Slots: w.Slots, Held: slices.Sorted(maps.Keys(w.held))}
+	w.mu.Unlock()
+	_, err := w.Coordinator.Join(ctx, protocol.Join{Join: join, Address: w.Address})
+	return err
+}
+
+// Work runs tasks until the worker is dismissed, which returns nil, or until
+// ctx ends or the coordinator is lost. No attempt is running afterwards.
+func (w *Worker) Work(ctx context.Context) error {
+	w.mu.Lock()
+	w.running, w.held = map[schedule.AttemptID]*attempt{}, map[schedule.AttemptID]bool{}
+	w.mu.Unlock()
+	ctx, cancel := context.WithCancel(ctx)
+	var group sync.WaitGroup
+	defer group.Wait()
+	defer cancel()
+	for slot := range w.Slots {
+		group.Go(func() { w.runSlot(ctx, slot, &group) })
+	}
+	return w.sendHeartbeats(ctx)
+}
+
+// runSlot is the loop: ask, run, report.
+func (w *Worker) runSlot(ctx context.Context, slot int, reports *sync.WaitGroup) {
+	runner := w.NewRunner()
+	defer runner.Close()
+	ask := schedule.Ask{Worker: w.ID, Slot: slot}
+	for ctx.Err() == nil {
+		assignment, err := w.Coordinator.Ask(ctx, ask)
+		if err != nil || assignment.Rejoin { // the heartbeats deal with both
+			sleep(ctx, retryDelay)
+			continue
+		}
+		if spec := assignment.Spec; spec != nil && spec.ID > ask.Last {
+			ask.Last = spec.ID
+			result, wanted := w.run(ctx, runner, *spec)
+			if wanted && result.Outcome == schedule.Succeeded {
+				// The next task need not wait for the journal. After a
+				// failure it does, as the worker may be unfit for another.
+				reports.Go(func() { w.report(ctx, result) })
+			} else if wanted {
+				w.report(ctx, result)
+			}
+		}
+	}
+}
+
+// run returns the attempt's result, unless it was cancelled.
+func (w *Worker) run(ctx context.Context, runner Runner, spec task.Spec) (result task.Result, wanted bool) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	a := &attempt{cancel: cancel}
+	w.mu.Lock()
+	w.running[spec.ID] = a
+	w.mu.Unlock()
+
+	result = runner.Run(ctx, spec, &a.progress)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	a.ended = true
+	if result.Outcome == schedule.Succeeded && spec.Phase == task.Mapping && spec.Partitions > 0 {
+		w.held[spec.ID] = true
+	}
+	if wanted = ctx.Err() == nil || result.Outcome == schedule.Succeeded; !wanted {
+		delete(w.running, spec.ID)
+	}
+	return result, wanted
+}
+
+func (w *Worker) report(ctx context.Context, result task.Result) {
+	for ctx.Err() == nil {
+		if _, err := w.Coordinator.Report(ctx, result); err == nil {
+			break
+		}
+		sleep(ctx, retryDelay)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.running, result.Attempt)
+}
+
+func (w *Worker) sendHeartbeats(ctx context.Context) error {
+	for seq := uint64(0); ; {
+		orders, err := persist(ctx, w.Patience, func() (protocol.Orders, error) {
+			seq++
+			orders, err := w.Coordinator.Heartbeat(ctx, w.heartbeat(seq))
+			if err == nil && orders.Rejoin && !orders.Dismissed {
+				err = w.Join(ctx)
+			}
+			return orders, err
+		})
+		if err != nil || orders.Dismissed {
+			return err
+		}
+		w.obey(ctx, orders)
+	}
+}
+
+func (w *Worker) heartbeat(seq uint64) schedule.Heartbeat {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	beat := schedule.Heartbeat{Worker: w.ID, Seq: seq, Held: slices.Sorted(maps.Keys(w.held))}
+	for id, a := range w.running {
+		if a.ended {
+			a.progress.Activity.Add(1) // waiting to be acknowledged is not a hang
+		}
+		beat.Running = append(beat.Running, a.progress.Load(id))
+	}
+	return beat
+}
+
+func (w *Worker) obey(ctx context.Context, orders protocol.Orders) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, id := range orders.Cancel {
+		if a, ok := w.running[id]; ok {
+			a.cancel()
+		}
+	}
+	var unneeded []string
+	for id := range w.held {
+		if id < orders.DropBelow {
+			delete(w.held, id)
+			unneeded = append(unneeded, task.MapOutputPath(w.Scratch, id))
+		}
+	}
+	if len(unneeded) > 0 {
+		go func() { // large files take a while, and heartbeats must go on
+			for _, path := range unneeded {
+				_ = disk.From(ctx).RemoveAll(path) // or else it goes with the directory
+			}
+		}()
+	}
+}
+
+// persist repeats call until it succeeds, is refused, or has failed for longer
+// than patience.
+func persist[T any](ctx context.Context, patience time.Duration, call func() (T, error)) (T, error) {
+	var failingSince time.Time
+	for {
+		reply, err := call()
+		if _, refused := errors.AsType[*protocol.RefusedError](err); err == nil || refused {
+			return reply, err
+		}
+		if failingSince.IsZero() {
+			failingSince = time.Now()
+		} else if time.Since(failingSince) > patience {
+			return reply, fmt.Errorf("no answer from the coordinator for %v: %w", patience, err)
+		}
+		if !sleep(ctx, retryDelay) {
+			return reply, context.Cause(ctx)
+		}
+	}
+}
+
+// sleep returns false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

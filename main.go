@@ -1,0 +1,73 @@
+package quern
+
+import (
+	"cmp"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/quern/quern/internal/cli"
+	"github.com/quern/quern/internal/coordinator"
+	"github.com/quern/quern/internal/task"
+)
+
+// Main makes the program the command for job, and exits when that is done.
+//
+// The command has Quern's flags and those that the program has defined with
+// package flag. Main parses them, here and on every worker, so the program
+// must not call flag.Parse, and reads their values within its functions. For a
+// job whose shape depends on them, see [Command].
+func Main(job Job) {
+	command := Command{Flags: flag.CommandLine, Job: func([]string) (Job, error) { return job, nil }}
+	if plan, err := job.Plan(); err == nil { // an error is reported when the command runs
+		for _, name := range coordinator.InputNames(plan) {
+			command.Inputs = strings.TrimSpace(command.Inputs + " " + strings.TrimPrefix(name+"=INPUT...", "="))
+		}
+	}
+	command.Main()
+}
+
+// A Command is a job with its own help, flags and arguments.
+type Command struct {
+	// Name is the subcommand's, or by default the program's.
+	Name string
+	// Args name the arguments that come before the inputs, such as "PATTERN".
+	Args []string
+	// Inputs is how the usage line shows the inputs, by default "INPUT...".
+	Inputs                 string
+	Summary, Help, Example string
+	Flags                  *flag.FlagSet
+	// Job is called once the flags are parsed, with the values of Args, in the
+	// coordinator and in every worker. It must build the same job in each.
+	Job func(args []string) (Job, error)
+	// Commands, in place of a Job, make this a program with subcommands.
+	Commands []Command
+}
+
+// Main runs the command line and exits.
+func (c Command) Main() {
+	c.Name = cmp.Or(c.Name, filepath.Base(os.Args[0]))
+	program := cli.Program{Command: c.lower()}
+	for _, sub := range c.Commands {
+		program.Commands = append(program.Commands, sub.lower())
+	}
+	os.Exit(program.Main(os.Args[1:]))
+}
+
+func (c Command) lower() cli.Command {
+	lowered := cli.Command{
+		Name: c.Name, Args: c.Args, Inputs: cmp.Or(c.Inputs, "INPUT..."),
+		Summary: c.Summary, Help: c.Help, Example: c.Example, Flags: c.Flags,
+	}
+	if c.Job != nil {
+		lowered.Plan = func(args []string) (*task.Job, error) {
+			job, err := c.Job(args)
+			if err != nil {
+				return nil, err
+			}
+			return job.Plan()
+		}
+	}
+	return lowered
+}
