@@ -150,7 +150,13 @@ func (b *bucket) remove(ctx context.Context, url string) error {
 // removeVersion leaves the object alone unless it has the given ETag.
 func (b *bucket) removeVersion(ctx context.Context, url, etag string) error {
 	_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: b.name, Key: key(url), IfMatch: &etag})
-	return unlessMissing(describe("remove", url, err))
+	if err = describe("remove", url, err); errors.Is(err, errCondition) {
+		// Some servers say that of an object that is already gone.
+		if _, _, gone := b.head(ctx, url); gone != nil {
+			err = gone
+		}
+	}
+	return unlessMissing(err)
 }
 
 // list yields what lies below dir, which ends in a slash, with relative paths.

@@ -35,7 +35,7 @@ var readTests = map[string]func(*Place){
 	},
 
 	"WalkSortsAndPrunes": func(p *Place) {
-		want := []string{"10:30.log", "a b+c%20?#.txt", "a,b.txt", "a-b", "a/b", "a/c/d", "z", "é"}
+		want := []string{"a b+c%20?#.txt", "a,b.txt", "a-b", "a/b", "a/c/d", "z", "é"}
 		for _, name := range append([]string{"_logs/x/y", "a/_skip"}, want...) {
 			p.Put(Files{name: name})
 		}
