@@ -41,13 +41,13 @@ type Process struct {
 
 // Start starts the command, with env added to the test's environment.
 func (b Binary) Start(t *testing.T, env []string, args ...string) *Process {
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	p := &Process{Cmd: exec.CommandContext(ctx, string(b), args...), done: make(chan struct{})}
 	var said bytes.Buffer
 	p.Env = slices.Concat(os.Environ(), []string{"QUERN_TOKEN=a secret for tests only"}, env)
 	p.Args = append(p.Args, "--scratch", t.TempDir())
 	p.Stderr, p.WaitDelay = &said, time.Second
-	if err := p.Cmd.Start(); err != nil {
+	if err := p.Start(); err != nil {
 		t.Fatal(err)
 	}
 	go func() {
