@@ -29,10 +29,13 @@ func (c *Coordinator) Join(_ context.Context, join protocol.Join) (struct{}, err
 }
 
 // Ask implements protocol.Coordinator.
-func (c *Coordinator) Ask(ctx context.Context, ask schedule.Ask) (protocol.Assignment, error) {
+func (c *Coordinator) Ask(ctx context.Context, ask protocol.Ask) (protocol.Assignment, error) {
+	if ask.Result != nil {
+		c.receive(ctx, *ask.Result)
+	}
 	answer := make(chan protocol.Assignment, 1)
 	c.event(func(now time.Duration) {
-		if c.scheduler.Ask(now, ask) {
+		if c.scheduler.Ask(now, ask.Ask) {
 			c.links[ask.Worker].asks[ask.Slot] = answer
 		} else {
 			answer <- protocol.Assignment{Rejoin: true}
@@ -79,6 +82,12 @@ func (c *Coordinator) Heartbeat(ctx context.Context, beat schedule.Heartbeat) (o
 
 // Report implements protocol.Coordinator.
 func (c *Coordinator) Report(ctx context.Context, result task.Result) (struct{}, error) {
+	c.receive(ctx, result)
+	return struct{}{}, c.journal.sync(ctx)
+}
+
+// receive passes a result to the scheduler, which ignores one that it has seen.
+func (c *Coordinator) receive(ctx context.Context, result task.Result) {
 	if result.Counters == nil {
 		result.Counters = task.Counters{}
 	}
@@ -93,11 +102,10 @@ func (c *Coordinator) Report(ctx context.Context, result task.Result) (struct{},
 		c.scheduler.Report(now, result.Report)
 	})
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.round != nil && !c.accepted[result.Attempt] {
 		c.drop(ctx, &result)
 	}
-	c.mu.Unlock()
-	return struct{}{}, c.journal.sync(ctx)
 }
 
 // Locate implements protocol.Coordinator.

@@ -26,7 +26,7 @@ const (
 type Coordinator interface {
 	Brief(context.Context, struct{}) (Briefing, error)
 	Join(context.Context, Join) (struct{}, error)
-	Ask(context.Context, schedule.Ask) (Assignment, error)
+	Ask(context.Context, Ask) (Assignment, error)
 	Heartbeat(context.Context, schedule.Heartbeat) (Orders, error)
 	// Report returns once the result is in the journal, if it is wanted.
 	Report(context.Context, task.Result) (struct{}, error)
@@ -56,6 +56,14 @@ type Join struct {
 	// Address serves the worker's map outputs. Without a host, it is a port on
 	// the coordinator's.
 	Address string
+}
+
+// Ask says that a slot is free.
+type Ask struct {
+	schedule.Ask
+	// Result is that of the slot's last attempt. It is reported too, but the
+	// next task need not wait for that report to reach the journal.
+	Result *task.Result
 }
 
 // An Assignment answers an Ask. If it is empty, the slot asks again.

@@ -90,7 +90,7 @@ func (c *Client) Join(ctx context.Context, join protocol.Join) (struct{}, error)
 }
 
 // Ask implements protocol.Coordinator.
-func (c *Client) Ask(ctx context.Context, ask schedule.Ask) (protocol.Assignment, error) {
+func (c *Client) Ask(ctx context.Context, ask protocol.Ask) (protocol.Assignment, error) {
 	return call[protocol.Assignment](ctx, c, c.calls, callTimeout, "ask", ask)
 }
 

@@ -84,22 +84,19 @@ func (w *Worker) Work(ctx context.Context) error {
 func (w *Worker) runSlot(ctx context.Context, slot int, reports *sync.WaitGroup) {
 	runner := w.NewRunner()
 	defer runner.Close()
-	ask := schedule.Ask{Worker: w.ID, Slot: slot}
+	ask := protocol.Ask{Ask: schedule.Ask{Worker: w.ID, Slot: slot}}
 	for ctx.Err() == nil {
 		assignment, err := w.Coordinator.Ask(ctx, ask)
 		if err != nil || assignment.Rejoin { // the heartbeats deal with both
 			sleep(ctx, retryDelay)
 			continue
 		}
+		ask.Result = nil
 		if spec := assignment.Spec; spec != nil && spec.ID > ask.Last {
 			ask.Last = spec.ID
-			result, wanted := w.run(ctx, runner, *spec)
-			if wanted && result.Outcome == schedule.Succeeded {
-				// The next task need not wait for the journal. After a
-				// failure it does, as the worker may be unfit for another.
+			if result, wanted := w.run(ctx, runner, *spec); wanted {
+				ask.Result = &result
 				reports.Go(func() { w.report(ctx, result) })
-			} else if wanted {
-				w.report(ctx, result)
 			}
 		}
 	}
