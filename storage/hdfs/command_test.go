@@ -43,7 +43,7 @@ func TestCommand(t *testing.T) {
 	t.Run("DataNodeStopsMidJob", func(t *testing.T) {
 		p, input, text := fixture.NewPlace(t), fixture.Root(t)+"/in", commandtest.Text(1_000_000)
 		put(t, input, text, 2, 256<<10)
-		job := quern.Start(t, confWith(t, "dfs.replication", "2"), "wordcount", "-o", p.Out, "-r", "6", "--split-size", "8KiB", input)
+		job := quern.Start(t, confWith(t, "dfs.replication", "2"), "wordcount", "-o", p.Out, "-r", "6", "--split-size", "64KiB", input)
 		job.Await(p)
 		stopNode(t, "dn1")
 		p.WantVisible(nil) // or else it was not mid-job

@@ -129,7 +129,7 @@ func (b Binary) Run(t *testing.T, f storagetest.Fixture) {
 	count := func(p *storagetest.Place, flags ...string) *Process {
 		return b.Start(p.T, nil, append([]string{"wordcount", "-o", p.Out, in.Root}, flags...)...)
 	}
-	slow := []string{"--split-size", "8KiB", "-r", "8", "-j", "2"}
+	slow := []string{"--split-size", "64KiB", "-r", "8", "-j", "2"}
 
 	t.Run("Overwrite", func(t *testing.T) {
 		p := f.NewPlace(t)
