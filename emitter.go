@@ -1,6 +1,7 @@
 package quern
 
 import (
+	"reflect"
 	"unsafe"
 
 	"github.com/quern/quern/internal/shuffle"
@@ -29,9 +30,28 @@ func newEmitter[K, V any](t *Task, enc encoding[K, V], sink shuffle.Sink) *Emitt
 	e.noValue = enc.values.Schema().Empty() && enc.side == nil
 	collector, ok := sink.(*shuffle.Collector)
 	if ok && enc.combine != nil && enc.order == 0 && enc.values.Schema().PointerFree() && unsafe.Sizeof(value) <= shuffle.MaxTableValue {
-		e.table = shuffle.NewTable(collector, t.attempt.Split.Size(), enc.combine, e.enc.appendValue, t.attempt.Fail)
+		e.table = shuffle.NewTable(collector, t.attempt.Split.Size(), shuffle.TableRules[V]{
+			Combine: enc.combine, Encode: e.enc.appendValue, Dense: isDense(reflect.TypeFor[V]()), Fail: t.attempt.Fail,
+		})
 	}
 	return e
+}
+
+// isDense reports whether every byte of a value of type t is part of a field.
+func isDense(t reflect.Type) bool {
+	if t.Kind() == reflect.Array {
+		return isDense(t.Elem())
+	}
+	if t.Kind() != reflect.Struct {
+		return true
+	}
+	var size uintptr
+	for field := range t.Fields() {
+		if size += field.Type.Size(); field.Name == "_" || !isDense(field.Type) {
+			return false
+		}
+	}
+	return size == t.Size()
 }
 
 // Emit puts out a pair, and keeps no reference to it. If the pair cannot be

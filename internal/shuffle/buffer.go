@@ -100,6 +100,25 @@ func (b *buffer) drain(index int, out Sink) error {
 	}
 	entries = b.appendEntries(entries, p.open)
 	b.sorter.sort(entries, room[p.pairs:])
+	// Sorted pairs lie all over the partition's chunks, so each batch is
+	// prefetched while the one before is sent.
+	var offsets [batchSize]uint32
+	for len(entries) > 0 {
+		batch := entries[:min(batchSize, len(entries))]
+		entries = entries[len(batch):]
+		next := entries[:min(batchSize, len(entries))]
+		for i, e := range next {
+			offsets[i] = e.offset
+		}
+		prefetch(b.mem, offsets[:len(next)], min(batch[0].length, 64))
+		if err := b.send(batch, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *buffer) send(entries []entry, out Sink) error {
 	for _, e := range entries {
 		keyEnd := int(e.offset + e.length)
 		size, at := b.lengthAt(keyEnd)

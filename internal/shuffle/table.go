@@ -15,30 +15,36 @@ import (
 // no pointers. It is only a shortcut: whatever it lets through uncombined, the
 // collector combines after sorting.
 //
-// Hash aggregation is bound by cache misses, so pairs wait in a queue until
-// the slots of a whole batch can be loaded at once.
+// Hash aggregation is bound by cache misses. So pairs wait in batches: when
+// one is full, its slots are prefetched, and the batch before it is inserted.
 type Table[V any] struct {
-	queue   [queueSize]queued[V]
-	queued  int
-	pending []byte // the long keys of the queue
+	filling, waiting *batch[V]
 	// bypass counts the pairs that will go straight to the collector, because
 	// too few keys have been repeating.
 	bypass int
 
-	slots    []slot[V] // open addressing with linear probing
+	slots    []slot[V] // open addressing with linear probing; its capacity is the limit
+	memory   []byte    // the same, as bytes
 	shift    uint      // from a hash to a slot
 	longKeys []byte
 	keys     int // slots in use
-	pairs    int // added since the table was last empty
-	touched  uint64
+	pairs    int // inserted since the table was last empty
 
-	combine func(a, b V) V
-	encode  func(dst []byte, value *V) []byte
+	rules   TableRules[V]
 	out     *Collector
 	value   V
 	encoded []byte
-	fail    func(error)
 	failed  bool
+}
+
+// TableRules tell a Table about its values.
+type TableRules[V any] struct {
+	Combine func(a, b V) V
+	Encode  func(dst []byte, value *V) []byte
+	// Dense says that V has no padding, so that equal values have equal bytes.
+	Dense bool
+	// Fail is told the collector's first error.
+	Fail func(error)
 }
 
 // A slot holds a short key as pack returns it. For a long key, a is its hash
@@ -48,16 +54,23 @@ type slot[V any] struct {
 	value V
 }
 
-type queued[V any] struct {
-	slot[V]
-	hash uint64
+type batch[V any] struct {
+	size     int
+	pairs    [batchSize]slot[V]
+	hashes   [batchSize]uint64
+	longKeys []byte
 }
 
 const (
-	queueSize   = 256
+	batchSize   = 32
 	longTag     = 0xff << 56
-	maxTableKey = 4 << 10
-	maxSlots    = 1 << 21
+	maxTableKey = 1 << 10
+	// A table starts small, as many jobs have few keys, and grows once.
+	firstSlots = 1 << 14
+	minSlots   = 8 * batchSize
+	maxSlots   = 1 << 21
+	// keyReserve is room for the long keys of the two batches.
+	keyReserve = 2 * batchSize * maxTableKey
 	// MaxTableValue is the size of the largest V that is worth a table.
 	MaxTableValue = 256
 
@@ -69,29 +82,31 @@ const (
 )
 
 // NewTable puts a table in front of out, which must still be empty, and takes
-// part of its memory. inputSize, in bytes, keeps the table of a small
-// task small. fail is told the collector's first error.
-func NewTable[V any](out *Collector, inputSize int64, combine func(a, b V) V, encode func([]byte, *V) []byte, fail func(error)) *Table[V] {
-	t := &Table[V]{combine: combine, encode: encode, out: out, fail: fail}
-	slotSize := int(unsafe.Sizeof(slot[V]{}))
-	most := min(len(out.ws.Memory)/4/slotSize, maxSlots, max(int(min(inputSize, 1<<30)/8), 1<<12))
-	slotBits := max(bits.Len(uint(most))-1, bits.Len(queueSize)+1)
-	t.shift = uint(64 - slotBits)
-	keysSize := max(min(len(out.ws.Memory)/8, 64<<slotBits), queueSize*16+2*maxTableKey)
+// part of its memory. inputSize, in bytes, keeps the table of a small task small.
+func NewTable[V any](out *Collector, inputSize int64, rules TableRules[V]) *Table[V] {
+	t := &Table[V]{filling: new(batch[V]), waiting: new(batch[V]), rules: rules, out: out}
+	mem, slotSize := out.ws.Memory, int(unsafe.Sizeof(slot[V]{}))
+	most := max(min(len(mem)/4/slotSize, maxSlots, max(int(min(inputSize, 1<<30)/8), firstSlots)), minSlots)
+	most = 1 << (bits.Len(uint(most)) - 1)
 
-	size := slotSize<<slotBits + keysSize + 63
-	var mem []byte
-	if size < len(out.ws.Memory)/2 {
+	size := most*slotSize + min(len(mem)/8, 64*most) + 2*keyReserve
+	if size < len(mem)/2 {
 		var rest []byte
-		mem, rest = arena.Split(out.ws.Memory, size)
+		t.memory, rest = arena.Split(mem, size)
 		out.buffer = newBuffer(rest, out.rules.Partitions)
 	} else {
-		mem = make([]byte, size)
+		t.memory = make([]byte, size)
 	}
-	t.slots, mem = arena.Slice[slot[V]](mem, 1<<slotBits)
-	t.longKeys = mem[:0]
-	clear(t.slots)
+	t.slots, t.longKeys = arena.Slice[slot[V]](t.memory, most)
+	t.longKeys = t.longKeys[:0]
+	t.resize(min(firstSlots, most))
 	return t
+}
+
+// resize may be called only while the table is empty.
+func (t *Table[V]) resize(slots int) {
+	t.slots, t.shift = t.slots[:slots], uint(64-bits.TrailingZeros(uint(slots)))
+	clear(t.slots)
 }
 
 // Add takes a pair.
@@ -102,9 +117,11 @@ func (t *Table[V]) Add(key []byte, value V) {
 	}
 	a, b := head(key, len(key))
 	b |= lengthTag(key)
-	t.queue[uint8(t.queued)] = queued[V]{slot[V]{a, b, value}, mix(a, b)}
-	if t.queued++; t.queued == queueSize {
-		t.insertQueue()
+	f := t.filling
+	i := uint(f.size) % batchSize
+	f.pairs[i], f.hashes[i] = slot[V]{a, b, value}, mix(a, b)
+	if f.size++; f.size == batchSize {
+		t.advance()
 	}
 }
 
@@ -117,17 +134,18 @@ func (t *Table[V]) addSlowly(key []byte, value V) {
 		t.pass(hash, key, &t.value)
 		return
 	}
-	q := &t.queue[t.queued]
-	if q.value = value; len(key) <= maxShortKey {
-		q.a, q.b = pack(key)
-		q.hash = mix(q.a, q.b)
+	f := t.filling
+	pair, hash := &f.pairs[f.size], &f.hashes[f.size]
+	if pair.value = value; len(key) <= maxShortKey {
+		pair.a, pair.b = pack(key)
+		*hash = mix(pair.a, pair.b)
 	} else {
-		q.hash = xxh3.Hash(key)
-		q.a, q.b = q.hash, longKeyAt(len(t.pending), len(key))
-		t.pending = append(t.pending, key...)
+		*hash = xxh3.Hash(key)
+		pair.a, pair.b = *hash, longKeyAt(len(f.longKeys), len(key))
+		f.longKeys = append(f.longKeys, key...)
 	}
-	if t.queued++; t.queued == queueSize || len(t.pending) > cap(t.longKeys)/4 {
-		t.insertQueue()
+	if f.size++; f.size == batchSize {
+		t.advance()
 	}
 }
 
@@ -137,70 +155,87 @@ func longKeyIn(keys []byte, b uint64) []byte { return keys[uint32(b):][:uint16(b
 
 // fingerprint stands for a value in the digest.
 func (t *Table[V]) fingerprint(value *V) uint64 {
-	if unsafe.Sizeof(*value) == 8 && unsafe.Alignof(*value) == 8 { // so it has no padding
+	if unsafe.Sizeof(*value) == 8 && unsafe.Alignof(*value) == 8 { // one word, so no padding
 		return *(*uint64)(unsafe.Pointer(value))
 	}
-	return t.hashEncoding(value)
+	return t.hashValue(value)
 }
 
-func (t *Table[V]) hashEncoding(value *V) uint64 {
-	t.encoded = t.encode(t.encoded[:0], value)
+func (t *Table[V]) hashValue(value *V) uint64 {
+	if t.rules.Dense {
+		return xxh3.Hash(unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value)))
+	}
+	t.encoded = t.rules.Encode(t.encoded[:0], value)
 	return Hash(t.encoded)
 }
 
-func (t *Table[V]) insertQueue() {
-	queue, slots, shift := t.queue[:t.queued], t.slots, t.shift&63
-	var touched, digest uint64
-	for i := range queue {
-		q := &queue[i]
-		touched += slots[q.hash>>shift].b
-		digest += mix(q.hash, t.fingerprint(&q.value))
+// advance prefetches for the batch that has been filling, and inserts the other.
+func (t *Table[V]) advance() {
+	f, shift, slotSize := t.filling, t.shift&63, uint32(unsafe.Sizeof(slot[V]{}))
+	var offsets [batchSize]uint32
+	var digest uint64
+	for i, hash := range f.hashes[:f.size] {
+		offsets[i] = uint32(hash>>shift) * slotSize
+		digest += mix(hash, t.fingerprint(&f.pairs[i].value))
 	}
-	t.touched = touched // keeps the loads from being optimized away
 	t.out.digest += digest
-	for i := range queue {
-		q := &queue[i]
-		s := &slots[q.hash>>shift]
-		if (s.a^q.a)|(s.b^q.b)|q.b>>63 != 0 {
-			if s = t.probe(q); s == nil {
-				continue
-			}
-		}
-		s.value = t.combine(s.value, q.value)
-	}
-	before := t.pairs
-	t.pairs += len(queue)
-	t.queued, t.pending = 0, t.pending[:0]
+	prefetch(t.memory, offsets[:f.size], slotSize-1)
 
-	repeats := t.pairs - t.keys
-	full := t.keys > len(slots)/2 || len(t.longKeys) > cap(t.longKeys)/2-maxTableKey/2
-	failedTrial := before < trialPairs && t.pairs >= trialPairs && repeats < t.pairs/trialRatio
-	if failedTrial || full && repeats < t.pairs/4 {
-		t.bypass = min(bypassPairs, 64*t.pairs)
-	}
-	if failedTrial || full {
-		t.drain()
+	before := t.pairs
+	t.insert(t.waiting)
+	t.filling, t.waiting = t.waiting, f
+	full := t.keys > len(t.slots)/2 || len(t.longKeys) > cap(t.longKeys)-keyReserve
+	if tried := before < trialPairs && t.pairs >= trialPairs; full || tried && t.pairs-t.keys < t.pairs/trialRatio {
+		t.makeRoom()
 	}
 }
 
-// probe returns the slot that holds q's key, or inserts q and returns nil.
-func (t *Table[V]) probe(q *queued[V]) *slot[V] {
-	long := q.b >= longTag
-	for i := q.hash >> (t.shift & 63); ; i = (i + 1) & uint64(len(t.slots)-1) {
+// makeRoom empties the table, and then lets it grow, go on or rest.
+func (t *Table[V]) makeRoom() {
+	pairs, repeats := t.pairs, t.pairs-t.keys
+	t.insert(t.waiting) // a key's values must reach the collector in order
+	t.drain()
+	if len(t.slots) < cap(t.slots) {
+		t.resize(cap(t.slots))
+	} else if repeats < pairs/4 {
+		t.bypass = min(bypassPairs, 64*pairs)
+	}
+}
+
+func (t *Table[V]) insert(from *batch[V]) {
+	slots, shift, combine := t.slots, t.shift&63, t.rules.Combine
+	for i := range from.hashes[:from.size] {
+		pair, home := &from.pairs[i], from.hashes[i]>>shift
+		s := &slots[home]
+		if (s.a^pair.a)|(s.b^pair.b)|pair.b>>63 != 0 {
+			if s = t.probe(pair, home, from.longKeys); s == nil {
+				continue
+			}
+		}
+		s.value = combine(s.value, pair.value)
+	}
+	t.pairs += from.size
+	from.size, from.longKeys = 0, from.longKeys[:0]
+}
+
+// probe returns the slot that holds pair's key, or inserts pair and returns nil.
+func (t *Table[V]) probe(pair *slot[V], home uint64, longKeys []byte) *slot[V] {
+	long := pair.b >= longTag
+	for i := home; ; i = (i + 1) & uint64(len(t.slots)-1) {
 		s := &t.slots[i]
 		if s.b == 0 {
-			if *s = q.slot; long {
-				key := longKeyIn(t.pending, q.b)
+			if *s = *pair; long {
+				key := longKeyIn(longKeys, pair.b)
 				s.b = longKeyAt(len(t.longKeys), len(key))
 				t.longKeys = append(t.longKeys, key...)
 			}
 			t.keys++
 			return nil
 		}
-		if s.a != q.a {
+		if s.a != pair.a {
 			continue
 		}
-		if !long && s.b == q.b || long && s.b >= longTag && bytes.Equal(longKeyIn(t.longKeys, s.b), longKeyIn(t.pending, q.b)) {
+		if !long && s.b == pair.b || long && s.b >= longTag && bytes.Equal(longKeyIn(t.longKeys, s.b), longKeyIn(longKeys, pair.b)) {
 			return s
 		}
 	}
@@ -209,20 +244,23 @@ func (t *Table[V]) probe(q *queued[V]) *slot[V] {
 // drain moves every key to the collector.
 func (t *Table[V]) drain() {
 	short := make([]byte, slack)
-	for i := 0; t.keys > 0; i++ {
-		s := &t.slots[i]
-		switch {
-		case s.b == 0:
-			continue
-		case s.b >= longTag:
-			t.pass(s.a, longKeyIn(t.longKeys, s.b), &s.value)
-		default:
-			binary.LittleEndian.PutUint64(short, s.a)
-			binary.LittleEndian.PutUint64(short[8:], s.b)
-			t.pass(mix(s.a, s.b), short[:s.b>>56-1], &s.value)
+	for start := 0; t.keys > 0; start += 64 {
+		// Which slots are in use is unpredictable, so it is found without a branch.
+		slots, used := t.slots[start:][:64], uint64(0)
+		for i := range slots {
+			used |= (slots[i].b | -slots[i].b) >> 63 << i
 		}
-		s.b = 0
-		t.keys--
+		for t.keys -= bits.OnesCount64(used); used != 0; used &= used - 1 {
+			s := &slots[bits.TrailingZeros64(used)]
+			if s.b >= longTag {
+				t.pass(s.a, longKeyIn(t.longKeys, s.b), &s.value)
+			} else {
+				binary.LittleEndian.PutUint64(short, s.a)
+				binary.LittleEndian.PutUint64(short[8:], s.b)
+				t.pass(mix(s.a, s.b), short[:s.b>>56-1], &s.value)
+			}
+			s.b = 0
+		}
 	}
 	t.pairs, t.longKeys = 0, t.longKeys[:0]
 }
@@ -231,15 +269,16 @@ func (t *Table[V]) pass(hash uint64, key []byte, value *V) {
 	if t.failed {
 		return
 	}
-	t.encoded = t.encode(t.encoded[:0], value)
+	t.encoded = t.rules.Encode(t.encoded[:0], value)
 	if err := t.out.store(hash, key, t.encoded); err != nil {
 		t.failed = true
-		t.fail(err)
+		t.rules.Fail(err)
 	}
 }
 
 // Flush passes everything on to the collector.
 func (t *Table[V]) Flush() {
-	t.insertQueue()
+	t.advance()
+	t.insert(t.waiting)
 	t.drain()
 }
