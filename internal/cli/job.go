@@ -24,6 +24,8 @@ func (c Command) makeRunnable(command *cobra.Command, commandLine []string) {
 	flags.SortFlags = false
 	own := pflag.NewFlagSet("", pflag.ContinueOnError)
 	addJobFlags(own, &options)
+	var watch Watch
+	watch.addFlags(own)
 	clash := c.addFlags(flags, own)
 	flags.AddFlagSet(own)
 	addCompletions(command)
@@ -50,7 +52,7 @@ func (c Command) makeRunnable(command *cobra.Command, commandLine []string) {
 			options.Workers = 1 // only a supervised process can be seen to crash
 		}
 		options.Log = slog.New(slog.NewTextHandler(os.Stderr, nil))
-		outcome, err := engine.Run(command.Context(), job, options)
+		outcome, err := watch.Run(command.Context(), command.CommandPath(), job, options)
 		for _, s := range outcome.Skipped {
 			options.Log.Warn("skipped a bad record", "file", s.File, "offset", s.Offset, "reason", s.Reason)
 		}

@@ -15,10 +15,14 @@ func (c *Coordinator) event(tell func(now time.Duration)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	tell(time.Since(c.started))
-	for _, command := range c.scheduler.Commands() {
+	commands := c.scheduler.Commands()
+	for _, command := range commands {
 		if c.round != nil {
 			c.carryOut(command)
 		}
+	}
+	if !c.dismissed {
+		c.config.Status.Observe(c.scheduler, commands, c.reported)
 	}
 }
 

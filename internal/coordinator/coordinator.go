@@ -13,6 +13,7 @@ import (
 	"github.com/quern/quern/internal/input"
 	"github.com/quern/quern/internal/protocol"
 	"github.com/quern/quern/internal/schedule"
+	"github.com/quern/quern/internal/status"
 	"github.com/quern/quern/internal/task"
 	"github.com/quern/quern/storage"
 )
@@ -36,6 +37,7 @@ type Config struct {
 	Foreign  bool
 	Schedule schedule.Config
 	Log      *slog.Logger
+	Status   *status.Recorder // may be nil
 }
 
 // An Outcome is what a job that has run to its end has made.

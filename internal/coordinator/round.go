@@ -47,6 +47,7 @@ func (c *Coordinator) runRound(ctx context.Context, shared task.Spec, maps []map
 	}
 	c.event(func(now time.Duration) {
 		c.round = r
+		c.recordRound(r)
 		c.scheduler.StartRound(now, spec)
 	})
 	done, err := c.await(ctx, r)

@@ -55,6 +55,7 @@ func (c *Coordinator) Ask(ctx context.Context, ask protocol.Ask) (protocol.Assig
 // that orders go out at once and a dying worker is seen to hang up.
 func (c *Coordinator) Heartbeat(ctx context.Context, beat schedule.Heartbeat) (orders protocol.Orders, err error) {
 	var l *link
+	c.config.Status.Advance(beat.Running)
 	c.event(func(now time.Duration) {
 		orders.Dismissed = c.dismissed
 		if orders.Rejoin = !c.scheduler.Heartbeat(now, beat); !orders.Rejoin {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/quern/quern/internal/coordinator"
+	"github.com/quern/quern/internal/status"
 	"github.com/quern/quern/internal/task"
 	"github.com/quern/quern/internal/worker"
 )
@@ -51,6 +52,7 @@ type Options struct {
 	// Parameters are those of its arguments that the job's own code sees.
 	Parameters []string
 	Log        *slog.Logger
+	Status     *status.Recorder // may be nil
 }
 
 // ErrSuspended, as the cause of its context, stops a run but leaves its state
