@@ -19,8 +19,8 @@ const maxSumDigits = 57
 type decimal struct {
 	Units  int192 // the value times 10^Scale
 	Terms  int
-	Scale  uint8 // the most digits that a term has after the point
-	Digits uint8 // the most that one has before it
+	Scale  uint32 // the most digits that a term has after the point
+	Digits uint32 // the most that one has before it
 }
 
 // An int192 is in two's complement. Unlike an array, it is passed in registers.
@@ -37,7 +37,7 @@ func (d *decimal) multiplyAdd(factor, addend uint64) {
 	}
 }
 
-func (d *decimal) rescale(scale uint8) {
+func (d *decimal) rescale(scale uint32) {
 	for ; d.Scale < scale; d.Scale++ {
 		d.multiplyAdd(10, 0)
 	}
@@ -104,7 +104,7 @@ func (d *decimal) parseShort(text []byte) bool {
 		}
 	}
 	d.Units = int192{Low: units}
-	d.Terms, d.Scale, d.Digits = 1, uint8(max(len(text)-point-1, 0)), uint8(point)
+	d.Terms, d.Scale, d.Digits = 1, uint32(max(len(text)-point-1, 0)), uint32(point)
 	return true
 }
 
@@ -143,7 +143,7 @@ func (d *decimal) parseLong(text []byte) error {
 	for range exponent - int64(len(fraction)) {
 		d.multiplyAdd(10, 0)
 	}
-	d.Terms, d.Scale, d.Digits = 1, uint8(scale), uint8(digits)
+	d.Terms, d.Scale, d.Digits = 1, uint32(scale), uint32(digits)
 	return nil
 }
 

@@ -40,7 +40,7 @@ func For[T any](framing Framing) (*Codec[T], error) {
 }
 
 // Append appends the encoding of *v to dst. It keeps no reference to v, and
-// writes nothing in dst's capacity beyond the result.
+// may overwrite dst's spare capacity.
 func (c *Codec[T]) Append(dst []byte, v *T) []byte {
 	return c.append(dst, unsafe.Pointer(v))
 }

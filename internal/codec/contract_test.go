@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 	"unique"
+
+	"pgregory.net/rapid"
 )
 
 func errorFor[T any]() error {
@@ -145,15 +147,19 @@ func TestSchemaTraits(t *testing.T) {
 	}
 }
 
-func TestAppendStaysWithinItsResult(t *testing.T) {
-	c := mustFor[int64](t, Open)
-	for shift := range 63 {
-		room := bytes.Repeat([]byte{'.'}, 16)
-		n := len(c.Append(room[:0], new(int64(1)<<shift)))
-		if bytes.Count(room[n:], []byte{'.'}) != len(room)-n {
-			t.Errorf("1<<%d takes %d bytes but left %q", shift, n, room)
-		}
+// Short strings take a quicker path when dst has room to spare.
+func TestSpareCapacityDoesNotChangeAnEncoding(t *testing.T) {
+	c, err := For[string](Closed)
+	if err != nil {
+		t.Fatal(err)
 	}
+	rapid.Check(t, func(t *rapid.T) {
+		s := string(rapid.SliceOfN(rapid.SampledFrom([]byte{0, 1, 2, 'a', 'b', 'c', 0x80, 0x81, 0xff}), 0, 18).Draw(t, "s"))
+		dirty := bytes.Repeat([]byte{0xee}, 64)[:0]
+		if got, want := c.Append(dirty, &s), c.Append(nil, &s); !bytes.Equal(got, want) {
+			t.Fatalf("%q is %x with room to spare, and %x without", s, got, want)
+		}
+	})
 }
 
 func TestIntegersThatDoNotFitAreCorrupt(t *testing.T) {

@@ -12,7 +12,7 @@ var errCorrupt = errors.New("corrupt encoding of a key or value")
 
 type decoder struct {
 	program
-	text   byteSlab
+	text   StringSlab
 	memory []slab
 	borrow bool // strings may alias the source, as byte slices do
 }
@@ -137,12 +137,7 @@ func (d *decoder) keep(b []byte) string {
 	if d.borrow {
 		return stringOf(b)
 	}
-	if len(b) == 0 {
-		return ""
-	}
-	s := d.text.take(len(b))
-	copy(s, b)
-	return stringOf(s)
+	return d.text.Keep(b)
 }
 
 func (d *decoder) readString(p *string, src []byte, mask byte) int {

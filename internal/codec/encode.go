@@ -22,6 +22,8 @@ func (p *program) append(dst []byte, v unsafe.Pointer) []byte {
 		return appendUint(dst, *(*uint64)(v))
 	case opRawString, opRawBytes: // a slice starts like a string
 		return append(dst, *(*string)(v)...)
+	case opString, opBytes:
+		return appendClosed(dst, bytesOf(*(*string)(v)))
 	case opNothing:
 		return dst
 	}

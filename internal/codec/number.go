@@ -39,19 +39,11 @@ func appendUint(dst []byte, v uint64) []byte {
 func appendWide(dst []byte, v, sign uint64) []byte {
 	n := (bits.Len64(v^sign) + 7) / 8
 	head := byte(lastSmall+n) ^ byte(sign)
-	switch n {
-	case 1:
-		return append(dst, head, byte(v))
-	case 2:
-		return append(dst, head, byte(v>>8), byte(v))
-	case 3:
-		return append(dst, head, byte(v>>16), byte(v>>8), byte(v))
-	case 4:
-		return append(dst, head, byte(v>>24), byte(v>>16), byte(v>>8), byte(v))
+	if n == 8 {
+		return binary.BigEndian.AppendUint64(append(dst, head), v)
 	}
-	// Two stores that overlap cover 5 to 8 bytes.
-	dst = binary.BigEndian.AppendUint32(append(dst, head), uint32(v>>(8*(n-4)&63)))
-	return binary.BigEndian.AppendUint32(dst[:len(dst)+n-8], uint32(v))
+	// One store of a whole word needs no branch on n.
+	return binary.BigEndian.AppendUint64(dst, uint64(head)<<56|v<<((64-8*n)&63)>>8)[:len(dst)+1+n]
 }
 
 // readInteger returns the low 64 bits of the integer that src starts with, its

@@ -9,13 +9,23 @@ import (
 // weighs the cost of allocating against what one kept value holds on to.
 const slabBytes = 4096
 
-// A byteSlab provides the memory of strings.
-type byteSlab struct {
+// A StringSlab makes strings without an allocation for each.
+type StringSlab struct {
 	buf  []byte
 	used int
 }
 
-func (s *byteSlab) take(n int) []byte {
+// Keep returns b as a string that outlives it.
+func (s *StringSlab) Keep(b []byte) string {
+	if len(b) == 0 {
+		return ""
+	}
+	kept := s.take(len(b))
+	copy(kept, b)
+	return stringOf(kept)
+}
+
+func (s *StringSlab) take(n int) []byte {
 	if n > len(s.buf)-s.used {
 		if n > slabBytes/4 {
 			return make([]byte, n)

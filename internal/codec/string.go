@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
+
+	"github.com/quern/quern/internal/short"
 )
 
 // A closed string ends with a terminator. Within it, the bytes 0 and 1 are
@@ -12,6 +14,10 @@ const (
 	terminator = 0x00
 	escape     = 0x01
 )
+
+// specials sets a bit in the first byte of word that is a terminator or an
+// escape, and perhaps in later ones.
+func specials(word uint64) uint64 { return (word - spread(escape+1)) &^ word & spread(0x80) }
 
 // indexSpecial returns the index of the first terminator or escape in b, once
 // XORed with mask, or len(b).
@@ -26,8 +32,7 @@ func indexSpecial(b []byte, mask byte) int {
 	}
 	for i, last := 0, len(b)-8; ; i += 8 {
 		i = min(i, last)
-		word := binary.LittleEndian.Uint64(b[i:]) ^ spread(mask)
-		if found := (word - spread(escape+1)) &^ word & spread(0x80); found != 0 {
+		if found := specials(binary.LittleEndian.Uint64(b[i:]) ^ spread(mask)); found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
 		if i == last {
@@ -37,6 +42,13 @@ func indexSpecial(b []byte, mask byte) int {
 }
 
 func appendClosed(dst, s []byte) []byte {
+	if short.Loadable(s) && cap(dst)-len(dst) >= short.Width {
+		a, b := short.Load(s, len(s))
+		mask := short.Mask(len(s))
+		if specials(a)&mask[0]|specials(b)&mask[1] == 0 {
+			return short.Store(dst, a, b, len(s)+1) // the zeros that pad s terminate it
+		}
+	}
 	for {
 		i := indexSpecial(s, 0)
 		dst = append(dst, s[:i]...)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/quern/quern/internal/arena"
+	"github.com/quern/quern/internal/short"
 )
 
 // A buffer holds pairs by partition. Each partition fills chunks of its own,
@@ -33,8 +34,8 @@ type span struct{ start, end int }
 const (
 	maxBufferSize = 2 << 30 // entries hold 32-bit offsets
 	minPairSize   = 2
-	// maxLengthsSize is the most that a pair's two lengths take.
-	maxLengthsSize = 2 * binary.MaxVarintLen32
+	// pairOverhead is room for a pair's two lengths, and for short.Append.
+	pairOverhead = 2*binary.MaxVarintLen32 + slack
 	// sortCost is the bytes for each pair being sorted: an entry and its copy.
 	sortCost = 2 * entrySize
 )
@@ -43,7 +44,7 @@ func newBuffer(mem []byte, partitions int) *buffer {
 	mem, _ = arena.Split(mem, min(len(mem), maxBufferSize))
 	return &buffer{
 		mem:        mem,
-		chunkSize:  min(max(len(mem)/(64+8*partitions), 64), 32<<10),
+		chunkSize:  min(max(len(mem)/(64+8*partitions), 256), 32<<10),
 		partitions: make([]partition, partitions),
 		sorter:     sorter{keys: mem},
 	}
@@ -52,17 +53,17 @@ func newBuffer(mem []byte, partitions int) *buffer {
 // add stores the pair (key+suffix, value), or reports that there is no room.
 func (b *buffer) add(index int, key, suffix, value []byte) bool {
 	p := &b.partitions[index]
-	size := len(key) + len(suffix) + len(value) + maxLengthsSize
+	size := len(key) + len(suffix) + len(value) + pairOverhead
 	if p.open.end+size > p.limit && !b.openChunk(p, size) {
 		return false
 	}
-	dst := append(binary.AppendUvarint(b.mem[:p.open.end], uint64(len(key)+len(suffix))), key...)
+	dst := short.Append(binary.AppendUvarint(b.mem[:p.open.end], uint64(len(key)+len(suffix))), key)
 	if len(suffix) > 0 {
-		dst = append(dst, suffix...)
+		dst = short.Append(dst, suffix)
 	}
 	dst = binary.AppendUvarint(dst, uint64(len(value)))
 	if len(value) > 0 {
-		dst = append(dst, value...)
+		dst = short.Append(dst, value)
 	}
 	p.open.end = len(dst)
 	p.pairs++
@@ -73,7 +74,7 @@ func (b *buffer) add(index int, key, suffix, value []byte) bool {
 func (b *buffer) openChunk(p *partition, pairSize int) bool {
 	size, capacity := b.chunkSize, b.chunkSize/minPairSize
 	if pairSize > size/4 { // would leave too much of a standard chunk unused
-		size, capacity = pairSize, 1+maxLengthsSize/minPairSize
+		size, capacity = pairSize, 1+pairOverhead/minPairSize
 	}
 	mostPairs := max(b.mostPairs, p.pairs+capacity)
 	if b.used+size+slack+mostPairs*sortCost > len(b.mem) {

@@ -1,6 +1,10 @@
 package shuffle
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/quern/quern/internal/short"
+)
 
 // A Combiner folds the values of one key into one.
 type Combiner interface {
@@ -18,7 +22,8 @@ type folder struct {
 	combiner   Combiner
 	out        Sink
 	key, value []byte
-	values     int // seen for key so far
+	sketch     sketch // of key; zero before the first
+	values     int    // seen for key so far
 	result     []byte
 }
 
@@ -28,7 +33,7 @@ func Fold(combiner Combiner, out Sink, send func(Sink) error) error {
 	if combiner == nil {
 		return send(out)
 	}
-	f := &folder{combiner: combiner, out: out}
+	f := &folder{combiner: combiner, out: out, key: make([]byte, 0, 64), value: make([]byte, 0, 64)}
 	if err := send(f); err != nil {
 		return err
 	}
@@ -36,9 +41,10 @@ func Fold(combiner Combiner, out Sink, send func(Sink) error) error {
 }
 
 func (f *folder) Add(key, value []byte) error {
-	if f.values == 0 || !bytes.Equal(key, f.key) {
+	if s := sketchOf(key); s != f.sketch || len(key) > short.Max && !bytes.Equal(key, f.key) {
 		err := f.flush()
-		f.key, f.value, f.values = append(f.key[:0], key...), append(f.value[:0], value...), 1
+		f.key, f.value = short.Append(f.key[:0], key), short.Append(f.value[:0], value)
+		f.sketch, f.values = s, 1
 		return err
 	}
 	if f.values++; f.values == 2 {

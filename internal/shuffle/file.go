@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"path/filepath"
+	"sync"
 
 	"github.com/quern/quern/internal/disk"
 )
@@ -91,6 +92,10 @@ func (f partitionedFile) segment(partition int) Segment {
 	return Segment{Path: f.path, Extent: f.extents[partition], Seed: Seed(f.id, partition), Temporary: true}
 }
 
+type writeBuffer [flushSize + 2*blockSize]byte
+
+var writeBuffers = sync.Pool{New: func() any { return new(writeBuffer) }}
+
 // writeFile writes a partitioned file, calling fill for each partition in turn.
 func (ws *Workspace) writeFile(id uint64, partitions int, fill func(partition int, w *Writer) error) (partitionedFile, error) {
 	out, path, err := ws.CreateTemp()
@@ -99,7 +104,9 @@ func (ws *Workspace) writeFile(id uint64, partitions int, fill func(partition in
 	}
 	file := partitionedFile{path: path, id: id, extents: make([]Extent, partitions)}
 	w := NewWriter(out, ws.Tick)
-	w.buf = make([]byte, 0, flushSize+2*blockSize)
+	buf := writeBuffers.Get().(*writeBuffer)
+	defer writeBuffers.Put(buf)
+	w.buf = buf[:0]
 	for p := 0; p < partitions && err == nil; p++ {
 		w.Begin(Seed(id, p))
 		if err = fill(p, w); err == nil {

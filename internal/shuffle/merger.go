@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"math/bits"
+
+	"github.com/quern/quern/internal/short"
 )
 
 // A Merger reads sorted segments as one sorted stream. Equal keys come in the
@@ -39,7 +41,7 @@ const (
 )
 
 func rankOf(key []byte, reader int) rank {
-	a, b := head(key, min(len(key), rankBytes))
+	a, b := short.Load(key, min(len(key), rankBytes))
 	return rank{bits.ReverseBytes64(a), bits.ReverseBytes64(b) | uint64(min(len(key), longKey)<<readerBits|reader)}
 }
 

@@ -3,6 +3,8 @@ package shuffle
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/quern/quern/internal/short"
 )
 
 // An entry stands for one key while it is sorted.
@@ -25,7 +27,7 @@ const (
 // sortWord loads the word for the left bytes at offset. keys must have slack.
 func sortWord(keys []byte, offset, left int) uint64 {
 	n := min(left, keyGoesOn)
-	return bits.ReverseBytes64(binary.LittleEndian.Uint64(keys[offset:])&headMasks[n][0])&^0xff | uint64(n)
+	return bits.ReverseBytes64(binary.LittleEndian.Uint64(keys[offset:])&short.Mask(n)[0])&^0xff | uint64(n)
 }
 
 // A sorter is a stable most-significant-digit radix sort. It builds each digit

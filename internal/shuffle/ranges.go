@@ -52,12 +52,4 @@ func ByRange(bounds [][]byte) func(key []byte) (int, error) {
 	}
 }
 
-func keyPrefix(key []byte) uint64 {
-	var a uint64
-	if len(key) >= slack || loadable(key) {
-		a, _ = head(key, min(len(key), 8))
-	} else {
-		a, _ = pack(key)
-	}
-	return bits.ReverseBytes64(a)
-}
+func keyPrefix(key []byte) uint64 { return bits.ReverseBytes64(sketchOf(key).a) }

@@ -206,13 +206,13 @@ func TestDigestIgnoresOrderOnly(t *testing.T) {
 
 func TestHashNeverChanges(t *testing.T) {
 	// Output files would change with it. The copies cross a page boundary.
-	buffer := make([]byte, 3*minPageSize)
+	buffer := make([]byte, 3<<12)
 	pinned := map[string]uint64{
 		"": 0xe77abd502e592ad9, "quern": 0x2115dbce0d90ec18,
 		"fifteen bytes..": 0x92254e6780883159, "more than fifteen bytes": 0x85fb1c9c64ccc363,
 	}
 	for key, want := range pinned {
-		for at := range 2 * minPageSize {
+		for at := range 2 << 12 {
 			if got := Hash(buffer[at:][:copy(buffer[at:], key)]); got != want {
 				t.Errorf("Hash(%q) = %#x, want %#x", key, got, want)
 				break

@@ -2,13 +2,13 @@ package shuffle
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/quern/quern/internal/arena"
+	"github.com/quern/quern/internal/short"
 )
 
 // A Table combines values by key before they reach a Collector. V must hold
@@ -111,11 +111,11 @@ func (t *Table[V]) resize(slots int) {
 
 // Add takes a pair.
 func (t *Table[V]) Add(key []byte, value V) {
-	if !loadable(key) || t.bypass > 0 {
+	if !short.Loadable(key) || t.bypass > 0 {
 		t.addSlowly(key, value)
 		return
 	}
-	a, b := head(key, len(key))
+	a, b := short.Load(key, len(key))
 	b |= lengthTag(key)
 	f := t.filling
 	i := uint(f.size) % batchSize
@@ -136,7 +136,7 @@ func (t *Table[V]) addSlowly(key []byte, value V) {
 	}
 	f := t.filling
 	pair, hash := &f.pairs[f.size], &f.hashes[f.size]
-	if pair.value = value; len(key) <= maxShortKey {
+	if pair.value = value; len(key) <= short.Max {
 		pair.a, pair.b = pack(key)
 		*hash = mix(pair.a, pair.b)
 	} else {
@@ -243,7 +243,7 @@ func (t *Table[V]) probe(pair *slot[V], home uint64, longKeys []byte) *slot[V] {
 
 // drain moves every key to the collector.
 func (t *Table[V]) drain() {
-	short := make([]byte, slack)
+	key := make([]byte, 0, slack)
 	for start := 0; t.keys > 0; start += 64 {
 		// Which slots are in use is unpredictable, so it is found without a branch.
 		slots, used := t.slots[start:][:64], uint64(0)
@@ -255,9 +255,7 @@ func (t *Table[V]) drain() {
 			if s.b >= longTag {
 				t.pass(s.a, longKeyIn(t.longKeys, s.b), &s.value)
 			} else {
-				binary.LittleEndian.PutUint64(short, s.a)
-				binary.LittleEndian.PutUint64(short[8:], s.b)
-				t.pass(mix(s.a, s.b), short[:s.b>>56-1], &s.value)
+				t.pass(mix(s.a, s.b), short.Store(key, s.a, s.b, int(s.b>>56-1)), &s.value)
 			}
 			s.b = 0
 		}

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io"
+
+	"github.com/quern/quern/internal/short"
 )
 
 // A segment is a run of blocks, the last of which is marked:
@@ -46,6 +48,7 @@ type Writer struct {
 	flushed int64 // bytes before buf
 	block   int   // where in buf the open block starts
 	lastKey []byte
+	last    sketch // of lastKey; zero at the start of a block
 	sum     uint32
 	extent  Extent
 }
@@ -68,15 +71,15 @@ func (w *Writer) Size() int64 { return w.flushed + int64(len(w.buf)) }
 // Add appends a pair to the open segment.
 func (w *Writer) Add(key, value []byte) error {
 	buf := w.buf
-	if w.lastKey != nil && bytes.Equal(key, w.lastKey) {
+	if s := sketchOf(key); s == w.last && (len(key) <= short.Max || bytes.Equal(key, w.lastKey)) {
 		buf = append(buf, 0)
 	} else {
-		buf = append(binary.AppendUvarint(buf, uint64(len(key))+1), key...)
-		w.lastKey = buf[len(buf)-len(key):]
+		buf = short.Append(binary.AppendUvarint(buf, uint64(len(key))+1), key)
+		w.last, w.lastKey = s, buf[len(buf)-len(key):]
 	}
 	buf = binary.AppendUvarint(buf, uint64(len(value)))
 	if len(value) > 0 {
-		buf = append(buf, value...)
+		buf = short.Append(buf, value)
 	}
 	w.buf = buf
 	if len(buf)-w.block < blockSize {
@@ -106,7 +109,7 @@ func (w *Writer) Flush() error {
 }
 
 func (w *Writer) openBlock() {
-	w.block, w.lastKey = len(w.buf), nil
+	w.block, w.last = len(w.buf), sketch{}
 	w.buf = append(w.buf, make([]byte, headerSize)...)
 }
 
