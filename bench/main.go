@@ -82,7 +82,7 @@ func (b *bench) compare(w workload) error {
 		if !b.contenders.MatchString(c.name) {
 			return true
 		}
-		missing := c.needs != "" && exec.Command("sh", "-c", c.needs).Run() != nil
+		missing := c.needs != "" && b.shell(c.needs).Run() != nil
 		if missing {
 			log.Printf("%s: left out %s, as this fails: %s", w.name, c.name, c.needs)
 		}

@@ -31,10 +31,8 @@ func (b *bench) measure(c contender, in string, ordered bool) (m measurement, er
 	if _, err := digest(filesIn(in), false); err != nil { // which warms the page cache
 		return m, err
 	}
-	cmd := exec.Command("sh", "-c", c.script)
-	cmd.Env = append(os.Environ(), c.env...)
-	cmd.Env = append(cmd.Env, "IN="+in, "OUT="+out, "LC_ALL=C", fmt.Sprint("CORES=", runtime.GOMAXPROCS(0)),
-		"PATH="+filepath.Join(b.dir, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	cmd := b.shell(c.script)
+	cmd.Env = append(append(cmd.Env, c.env...), "IN="+in, "OUT="+out)
 	start := time.Now()
 	if text, err := cmd.CombinedOutput(); err != nil {
 		return m, fmt.Errorf("%w\n%s", err, text)
@@ -52,6 +50,15 @@ func (b *bench) measure(c contender, in string, ordered bool) (m measurement, er
 	m.wall, m.cpu, m.peakBytes = time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), peakBytes(cmd.ProcessState)
 	m.output, err = digest(files, ordered)
 	return m, err
+}
+
+// shell prepares script, with the programs that were built first on its path.
+func (b *bench) shell(script string) *exec.Cmd {
+	bin := filepath.Join(b.dir, "bin")
+	cmd := exec.Command("sh", "-c", script)
+	cmd.Env = append(os.Environ(), "LC_ALL=C", fmt.Sprint("CORES=", runtime.GOMAXPROCS(0)),
+		"BIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return cmd
 }
 
 // filesIn lists the visible files of a directory, or else path itself.

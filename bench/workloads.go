@@ -23,17 +23,27 @@ func program(name, command string) contender {
 
 // duckdb writes the rows of query as text. In it, $IN is the input's directory.
 func duckdb(query string) contender {
-	const run = `
-import duckdb, os
-env = os.environ
-db = duckdb.connect(config={"threads": env["CORES"], "temp_directory": env["OUT"] + ".spill"})
-db.execute("set enable_progress_bar = false")
-db.execute("copy (%s) to '%s' (header false, delimiter '\t', quote '')" % (env["QUERY"].replace("$IN", env["IN"]), env["OUT"]))`
 	return contender{
-		name: "DuckDB", script: `exec python3 -c "$RUN"`, needs: "python3 -c 'import duckdb'",
-		env: []string{"RUN=" + run, "QUERY=" + strings.ReplaceAll(query, "$LINES", duckdbLines)},
+		name: "DuckDB", script: `exec python3 bench/peers/duck.py "$QUERY"`, needs: "python3 -c 'import duckdb'",
+		env: []string{"QUERY=" + strings.ReplaceAll(query, "$LINES", duckdbLines)},
 	}
 }
+
+func spark(job string) contender {
+	return contender{name: "Spark", script: "exec python3 bench/peers/spark.py " + job, needs: "python3 -c 'import pyspark'", env: []string{"SPARK_LOCAL_IP=127.0.0.1"}}
+}
+
+// hadoop runs a main class, and its arguments, in Hadoop's local mode.
+func hadoop(name, class string) contender {
+	return contender{
+		name: name, script: `exec java -Xmx6g -XX:+UseParallelGC -cp "$(scripts/hadoop.sh):$BIN" ` + class,
+		needs: `javac -d "$BIN" -cp "$(scripts/hadoop.sh)" bench/peers/Jobs.java`,
+	}
+}
+
+// catJob is a Streaming job that only sorts, with a map and a reduce for each core.
+const catJob = ` -D mapreduce.local.map.tasks.maximum="$CORES" -D mapreduce.local.reduce.tasks.maximum="$CORES"` +
+	` -D mapreduce.task.io.sort.mb=512 -numReduceTasks "$CORES" -mapper cat -reducer cat -input "$IN" -output "$OUT"`
 
 const (
 	duckdbLines = `read_csv('$IN/*', columns = {'line': 'varchar'}, header = false, delim = '\t', quote = '', auto_detect = false)`
@@ -74,19 +84,29 @@ var workloads = []workload{
 		program("Quern", "quern wordcount"),
 		program("Quern, two workers", "quern wordcount"+twoWorkers),
 		program("Quern, one slot", "quern wordcount -j 1"),
+		program("Quern, Classic", "classic"),
 		duckdb(duckdbWords),
+		spark("words"),
+		hadoop("Hadoop", "Jobs words"),
 	}},
 	{"words-1mb", smallText, false, []contender{program("Quern", "quern wordcount"), duckdb(duckdbWords)}},
-	{"ids", ids, false, []contender{program("Quern", "quern wordcount"), duckdb(duckdbWords)}},
+	{"ids", ids, false, []contender{program("Quern", "quern wordcount"), duckdb(duckdbWords), spark("words"), hadoop("Hadoop", "Jobs ids")}},
 	{"sort", records, true, []contender{
 		program("Quern", "quern sort"),
 		program("Quern, two workers", "quern sort"+twoWorkers),
 		program("Quern, 128 MiB", "quern sort --memory 128MiB"),
 		duckdb(duckdbSort),
 		gnuSort,
+		spark("sort"),
+		hadoop("Hadoop", "Jobs sort"),
+	}},
+	{"streaming", records, false, []contender{
+		{name: "Quern", script: "exec quern streaming" + catJob},
+		gnuSort,
+		hadoop("Hadoop Streaming", "org.apache.hadoop.streaming.HadoopStreaming"+catJob),
 	}},
 	{"one-key", oneKey, true, []contender{program("Quern, 128 MiB", "quern sort --memory 128MiB"), duckdb(duckdbSort)}},
-	{"sessions", events, false, []contender{program("Quern", "sessions"), duckdb(duckdbSessions)}},
+	{"sessions", events, false, []contender{program("Quern", "sessions"), duckdb(duckdbSessions), spark("sessions"), hadoop("Hadoop", "Jobs sessions")}},
 	{"join", shop, false, []contender{
 		{name: "Quern", script: `exec join -o "$OUT" "users=$IN/users-*" "orders=$IN/orders-*"`},
 		duckdb(duckdbJoin),
