@@ -19,6 +19,7 @@ import (
 	"github.com/quern/quern/internal/remote"
 	"github.com/quern/quern/internal/task"
 	"github.com/quern/quern/internal/worker"
+	"github.com/quern/quern/launch"
 )
 
 // A Command runs one job.
@@ -69,10 +70,13 @@ func (p Program) Main(args []string) int {
 	case errors.Is(err, syscall.EPIPE): // as after `| head`, which is no news
 		return exitBrokenPipe
 	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", p.Name, err)
+	printError(p.Name, command, err)
 	if _, ok := errors.AsType[usageError](err); ok {
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 		return exitUsage
+	}
+	if exit, ok := errors.AsType[launch.ExitError](err); ok {
+		return exit.Status
 	}
 	switch {
 	case errors.Is(err, errInterrupted):

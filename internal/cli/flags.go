@@ -36,6 +36,7 @@ func addJobFlags(flags *pflag.FlagSet, o *engine.Options) {
 	addResourceFlags(flags, &o.Resources)
 	flags.BoolVar(&o.Sequential, "sequential", false, "run one task at a time in one process, for a debugger")
 	flags.IntVar(&o.Workers, "workers", 0, "start `N` worker processes")
+	addLaunchFlags(flags, &o.Launch)
 	flags.StringVar(&o.Listen, "listen", "", "take workers that join at `ADDR`, such as :7000")
 	addTokenFlag(flags, &o.TokenFile)
 	flags.DurationVar(&o.WorkerTimeout, "worker-timeout", engine.DefaultWorkerTimeout, "give up on a worker that is silent for `DURATION`")
@@ -55,7 +56,7 @@ func addTokenFlag(flags *pflag.FlagSet, path *string) {
 }
 
 func addCompletions(command *cobra.Command) {
-	for name, choices := range map[string][]string{"format": {"text", "csv", "tsv", "jsonl", "parquet"}, "compress": {"gzip", "zstd"}} {
+	for name, choices := range map[string][]string{"format": {"text", "csv", "tsv", "jsonl", "parquet"}, "compress": {"gzip", "zstd"}, "on": {"slurm", "kubernetes"}} {
 		_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 	}
 	_ = command.MarkFlagDirname("output")

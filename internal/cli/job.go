@@ -47,6 +47,9 @@ func (c Command) makeRunnable(command *cobra.Command, commandLine []string) {
 		if err := checkPositive(flags, "reducers", "split-size", "slots", "memory", "max-attempts"); err != nil {
 			return err
 		}
+		if err := checkLaunchFlags(flags, options.Launch); err != nil {
+			return err
+		}
 		options.Inputs, options.Parameters = args[len(c.Args):], c.parameters(command, args[:len(c.Args)])
 		if options.SkipBadRecords > 0 && options.Workers == 0 && options.Listen == "" && !options.Sequential {
 			options.Workers = 1 // only a supervised process can be seen to crash

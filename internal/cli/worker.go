@@ -19,7 +19,7 @@ var errUnleashed = errors.New("its coordinator hung up")
 
 func workerCommand(program string) *cobra.Command {
 	var m worker.Membership
-	var tokenFile string
+	var tokenFile, on string
 	var leashed bool
 	command := &cobra.Command{
 		Use:   "worker --join ADDR [flags]",
@@ -40,6 +40,8 @@ see the job's input and output at the same paths. It may start first.`,
 	flags.DurationVar(&m.Patience, "wait", 2*time.Minute, "keep trying a coordinator that does not answer for `DURATION`")
 	flags.BoolVar(&leashed, "leashed", false, "end when standard input is closed")
 	_ = flags.MarkHidden("leashed")
+	flags.StringVar(&on, "on", "", "the platform that started this worker")
+	_ = flags.MarkHidden("on")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if m.Coordinator == "" || len(args) > 0 {
@@ -60,7 +62,7 @@ see the job's input and output at the same paths. It may start first.`,
 				cancel(errUnleashed)
 			}()
 		}
-		if err := m.Serve(ctx); !errors.Is(context.Cause(ctx), errUnleashed) {
+		if err := serveOn(ctx, on, m); !errors.Is(context.Cause(ctx), errUnleashed) {
 			return err
 		}
 		return nil

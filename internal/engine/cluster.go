@@ -26,7 +26,9 @@ type cluster struct {
 
 func newCluster(o *Options) (c *cluster, err error) {
 	c = &cluster{secret: remote.NewSecret()}
-	if o.Listen != "" {
+	if o.plan != nil {
+		c.secret = remote.Secret(o.plan.Secret)
+	} else if o.Listen != "" {
 		if c.secret, c.secretFrom, err = FindSecret(o.TokenFile, remote.ReadOrCreateSecret); err != nil {
 			return nil, err
 		}
@@ -70,7 +72,7 @@ func (c *cluster) addressVia(host string) string {
 func (r *run) startCluster(ctx context.Context, c *coordinator.Coordinator) (stopFunc, error) {
 	identity := remote.Identity{Program: r.config.Program, Job: c.Job()}
 	stopServing := r.cluster.credentials.Serve(r.cluster.listener, remote.Handler(identity, c))
-	if r.Listen != "" {
+	if r.Listen != "" && r.plan == nil {
 		host, _ := os.Hostname()
 		r.Log.Info("listening for workers", "join", r.cluster.addressVia(host), "secret", r.cluster.secretFrom)
 	}

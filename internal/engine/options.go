@@ -15,6 +15,7 @@ import (
 	"github.com/quern/quern/internal/status"
 	"github.com/quern/quern/internal/task"
 	"github.com/quern/quern/internal/worker"
+	"github.com/quern/quern/launch"
 )
 
 // The defaults of the timeouts.
@@ -46,6 +47,9 @@ type Options struct {
 	TaskTimeout   time.Duration // 0 is none
 	MaxAttempts   int
 	NoBackup      bool
+
+	Launch launch.Options
+	plan   *launch.Plan // set by runOn
 
 	// Args is the command line that builds the job in a worker's process.
 	Args []string

@@ -18,6 +18,7 @@ import (
 	"github.com/quern/quern/internal/scratch"
 	"github.com/quern/quern/internal/shuffle"
 	"github.com/quern/quern/internal/task"
+	"github.com/quern/quern/launch"
 	"github.com/quern/quern/storage"
 )
 
@@ -33,6 +34,9 @@ type run struct {
 // Run runs job to its end. Unless it is suspended, it leaves either the whole
 // output or nothing.
 func Run(ctx context.Context, job *task.Job, options Options) (_ coordinator.Outcome, err error) {
+	if options.Launch.On != "" {
+		return runOn(ctx, job, options)
+	}
 	r := &run{Options: options, job: job}
 	if err := r.fill(job); err != nil {
 		return coordinator.Outcome{}, err
@@ -77,7 +81,7 @@ func (r *run) configure() (err error) {
 		briefing.Public = r.cluster.public()
 		briefing.Dir, _ = os.Getwd()
 	}
-	if r.Listen != "" {
+	if r.Listen != "" && (r.plan == nil || r.plan.Rejoin) {
 		rules.ResumeGrace = r.WorkerTimeout
 	}
 	if r.Output != "" || r.cluster != nil {
@@ -98,7 +102,9 @@ func (r *run) configure() (err error) {
 // coordinate runs the job's tasks and then decides what becomes of its files.
 func (r *run) coordinate(ctx context.Context, c *coordinator.Coordinator) (coordinator.Outcome, error) {
 	start := r.startInProcess
-	if r.cluster != nil {
+	if r.plan != nil {
+		start = r.startLaunched
+	} else if r.cluster != nil {
 		start = r.startCluster
 	}
 	stop, err := start(ctx, c)
@@ -108,7 +114,7 @@ func (r *run) coordinate(ctx context.Context, c *coordinator.Coordinator) (coord
 	outcome, err := c.Run(ctx)
 	// Workers that may yet serve another coordinator are not dismissed.
 	resumable := func() bool {
-		return r.Output != "" && (errors.Is(context.Cause(ctx), ErrSuspended) || errors.Is(err, storage.ErrSuperseded))
+		return r.Output != "" && (errors.Is(context.Cause(ctx), ErrSuspended) || errors.Is(err, storage.ErrSuperseded) || errors.Is(err, launch.ErrReclaimed))
 	}
 	wait := stop(err == nil || !resumable())
 	defer wait()

@@ -28,16 +28,24 @@ type Resources struct {
 
 // Fill returns r with the defaults for one of the given number of workers on
 // this machine. They respect a container's limits.
-func (r Resources) Fill(workers int) (Resources, error) {
+func (r Resources) Fill(workers int) (Resources, error) { return r.FillWithin(MachineShare(workers)) }
+
+// MachineShare is what falls to each of the given number of workers on this machine.
+func MachineShare(workers int) (cpus int, memory int64) {
+	return runtime.GOMAXPROCS(0) / workers, machineMemory() / int64(workers)
+}
+
+// FillWithin returns r with the defaults for a worker that has cpus and memory to itself.
+func (r Resources) FillWithin(cpus int, memory int64) (Resources, error) {
 	if r.Slots < 0 || r.Memory < 0 {
 		return r, fmt.Errorf("--slots and --memory cannot be negative")
 	}
 	available := r.Memory
 	if available == 0 {
-		available = machineMemory() / 2 / int64(workers)
+		available = memory / 2
 	}
 	if r.Slots == 0 {
-		r.Slots = max(min(runtime.GOMAXPROCS(0)/workers, int(available/leanSlotMemory)), 1)
+		r.Slots = max(min(cpus, int(available/leanSlotMemory)), 1)
 	}
 	if r.Memory == 0 {
 		r.Memory = min(int64(r.Slots)*defaultSlotMemory, available)

@@ -1,0 +1,5 @@
+package main
+
+import (
+	_ "github.com/quern/quern/launch/slurm"
+)

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package slurm
+
+func stepMemory() int64 { return 0 }
