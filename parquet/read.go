@@ -3,6 +3,7 @@ package parquet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -24,22 +25,40 @@ func Rows[T any]() quern.Source[T] { return quern.Rows[T]("parquet") }
 // readBufferBytes, for each column, keeps down the requests to a remote store.
 const readBufferBytes = 1 << 20
 
-func openFile(ctx context.Context, p input.Piece, columns int) (storage.Reader, *pq.File, error) {
-	stored, err := input.Open(ctx, p)
+func openFile(ctx context.Context, p input.Piece, columns int) (*storedFile, *pq.File, error) {
+	reader, err := input.Open(ctx, p)
 	if err != nil {
 		return nil, nil, err
 	}
+	stored := &storedFile{Reader: reader, name: p.Name}
 	file, err := pq.OpenFile(stored, p.File.Size, pq.SkipPageIndex(true), pq.SkipBloomFilters(true),
 		pq.ReadBufferSize(readBufferBytes/(1+columns/16)))
 	if err != nil {
-		return nil, nil, cmp.Or(stored.Close(), unreadable(p, err))
+		return nil, nil, cmp.Or(stored.Close(), stored.explain(err))
 	}
 	return stored, file, nil
 }
 
-// unreadable does not wrap err, which may be an io.EOF that ends nothing well.
-func unreadable(p input.Piece, err error) error {
-	return fmt.Errorf("%s: cannot be read as Parquet: %s", p.Name, err.Error())
+// A storedFile notes how reading the store goes, beneath the decoder.
+type storedFile struct {
+	storage.Reader
+	name string
+	err  error
+}
+
+func (f *storedFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.Reader.ReadAt(p, offset)
+	// A damaged file may point outside itself, which is not the store's doing.
+	if offset >= 0 && !errors.Is(err, io.EOF) {
+		f.err = cmp.Or(f.err, err)
+	}
+	return n, err
+}
+
+// explain tells a fault of the store from one of the data. It does not wrap
+// err, which may be an io.EOF that ends nothing well.
+func (f *storedFile) explain(err error) error {
+	return cmp.Or(f.err, input.Finalf("%s: cannot be read as Parquet: %s", f.name, err.Error()))
 }
 
 // startOf is the byte of a file by which a row group belongs to a piece.
@@ -81,7 +100,7 @@ type scanner struct {
 
 	ctx     context.Context
 	piece   input.Piece
-	stored  storage.Reader
+	stored  *storedFile
 	groups  []rowGroup      // still to be started
 	readers []*columnReader // nil for a column that the file lacks
 	row     int64           // of the file, that comes next
@@ -111,7 +130,7 @@ func (s *scanner) Open(ctx context.Context, p input.Piece) error {
 	}
 	s.stored = stored
 	if s.readers, err = newColumnReaders(file.Root(), s.columns); err != nil {
-		return cmp.Or(s.Close(), fmt.Errorf("%s: %w", p.Name, err))
+		return cmp.Or(s.Close(), input.Finalf("%s: %w", p.Name, err))
 	}
 	var firstRow int64
 	for i, group := range file.RowGroups() {
@@ -146,7 +165,7 @@ func (s *scanner) nextBatch() (err error) {
 	defer func() {
 		// The counts, levels and values of a damaged page need not agree.
 		if r := recover(); r != nil {
-			err = unreadable(s.piece, fmt.Errorf("a page is damaged at or after row %d: %v", s.row+1, r))
+			err = s.stored.explain(fmt.Errorf("a page is damaged at or after row %d: %v", s.row+1, r))
 		}
 	}()
 	if s.row == s.end {
@@ -161,7 +180,7 @@ func (s *scanner) nextBatch() (err error) {
 		}
 		ready, err := r.ready()
 		if err != nil {
-			return cmp.Or(s.ctx.Err(), unreadable(s.piece, fmt.Errorf("column %q, row %d: %w", s.columns[i].Name, s.row+1, err)))
+			return cmp.Or(s.ctx.Err(), s.stored.explain(fmt.Errorf("column %q, row %d: %w", s.columns[i].Name, s.row+1, err)))
 		}
 		rows = min(rows, ready)
 	}

@@ -36,6 +36,7 @@ type Buffer struct {
 	decoders decoders
 
 	ctx         context.Context
+	pulse       func() // or nil
 	piece       Piece
 	file        storage.Reader
 	stored      storedReader
@@ -46,6 +47,14 @@ type Buffer struct {
 	offset, end int64
 }
 
+type pulseKey struct{}
+
+// WithPulse returns a context under which Buffers call pulse after each read.
+// That shows a reader to be alive while it passes over much without a record.
+func WithPulse(ctx context.Context, pulse func()) context.Context {
+	return context.WithValue(ctx, pulseKey{}, pulse)
+}
+
 // open starts to read at from, and calls decode, if set, to set up decoders.
 func (b *Buffer) open(ctx context.Context, p Piece, from int64, decode func() error) (err error) {
 	if b.file, err = Open(ctx, p); err != nil {
@@ -54,6 +63,7 @@ func (b *Buffer) open(ctx context.Context, p Piece, from int64, decode func() er
 	b.stored = storedReader{reader: b.file.Section(from, min(p.end()+overrun, p.File.Size)-from), file: p.File, offset: from}
 	b.ctx, b.piece, b.compression, b.source = ctx, p, nil, &b.stored
 	b.data, b.err, b.offset, b.end = nil, nil, from, p.end()
+	b.pulse, _ = ctx.Value(pulseKey{}).(func())
 	if decode != nil {
 		if err := decode(); err != nil {
 			return cmp.Or(b.Close(), err)
@@ -98,7 +108,7 @@ func (b *Buffer) Fill() error {
 		size = limit + overrun // with room for the record's delimiters
 	}
 	if size <= kept {
-		return fmt.Errorf("%s, offset %d: a record is longer than the limit of %s; are its line ends or delimiter as expected?",
+		return Finalf("%s, offset %d: a record is longer than the limit of %s; are its line ends or delimiter as expected?",
 			b.piece.Name, b.offset, humanize.IBytes(uint64(limit)))
 	}
 	b.slide(size)
@@ -107,6 +117,9 @@ func (b *Buffer) Fill() error {
 		n, err := b.source.Read(b.memory[len(b.data):min(size, len(b.data)+maxKept)])
 		b.data = b.memory[:len(b.data)+n]
 		b.err = cmp.Or(b.explain(err), b.ctx.Err())
+		if b.pulse != nil {
+			b.pulse()
+		}
 	}
 	if len(b.data) > kept && errors.Is(b.err, io.EOF) {
 		return nil

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -95,10 +94,10 @@ func compressionOf(name string, head []byte) (*compression, error) {
 	case c == nil:
 		return nil, nil
 	case c.open != nil:
-		return nil, fmt.Errorf("%s: is named like a %s file but is not one; rename it if it is not compressed", name, c.name)
+		return nil, Finalf("%s: is named like a %s file but is not one; rename it if it is not compressed", name, c.name)
 	}
 	if c.open == nil {
-		return nil, fmt.Errorf("%s: cannot read %s files; unpack it first (gzip, zstd and bzip2 are read directly)", name, c.name)
+		return nil, Finalf("%s: cannot read %s files; unpack it first (gzip, zstd and bzip2 are read directly)", name, c.name)
 	}
 	return c, nil
 }
@@ -107,11 +106,11 @@ func compressionOf(name string, head []byte) (*compression, error) {
 func (c *compression) explain(name string, err error) error {
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%s: the %s data is cut off: %w", name, c.name, err)
+		return Finalf("%s: the %s data is cut off: %w", name, c.name, err)
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return fmt.Errorf("%s: the zstd window is over %d MiB; compress with --long=27 or less: %w", name, maxZstdWindow>>20, err)
+		return Finalf("%s: the zstd window is over %d MiB; compress with --long=27 or less: %w", name, maxZstdWindow>>20, err)
 	}
-	return fmt.Errorf("%s: the %s data is corrupt: %w", name, c.name, err)
+	return Finalf("%s: the %s data is corrupt: %w", name, c.name, err)
 }
 
 // decoders are kept from file to file, as their tables are costly to make.

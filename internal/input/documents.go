@@ -3,7 +3,6 @@ package input
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -95,7 +94,7 @@ type fileReader struct {
 
 func (r *fileReader) Open(ctx context.Context, p Piece) error {
 	if p.File.Size > MaxRecord {
-		return fmt.Errorf("%s: is %s, and the limit for a file that is read whole is %s; read it by lines or records",
+		return Finalf("%s: is %s, and the limit for a file that is read whole is %s; read it by lines or records",
 			p.Name, humanize.IBytes(uint64(p.File.Size)), humanize.IBytes(MaxRecord))
 	}
 	stored, err := Open(ctx, p)

@@ -109,3 +109,12 @@ func (e *RecordError) Error() string {
 }
 
 func (e *RecordError) Unwrap() error { return e.Err }
+
+// A FinalError is a fault of a file as a whole, or of the way that the job asks
+// to read it. Unlike a fault of the store, it would come again on a retry.
+type FinalError struct{ error }
+
+// Finalf is fmt.Errorf for a *FinalError.
+func Finalf(format string, args ...any) error { return &FinalError{fmt.Errorf(format, args...)} }
+
+func (e *FinalError) Unwrap() error { return e.error }

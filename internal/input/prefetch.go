@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"sync"
 
 	"github.com/quern/quern/storage"
@@ -35,7 +37,20 @@ func openFile(ctx context.Context, f storage.File) (storage.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return store.Open(ctx, f)
+	stored, err := store.Open(ctx, f)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, &FinalError{err}
+	}
+	return stored, err
+}
+
+// Probe checks that f can be read, and is the version that was pinned.
+func Probe(ctx context.Context, f storage.File) error {
+	stored, err := openFile(ctx, f)
+	if err != nil {
+		return err
+	}
+	return readAndClose(stored, f, make([]byte, min(f.Size, 1)))
 }
 
 // Prefetch starts to fetch the split's small remote files, a bounded number

@@ -59,13 +59,13 @@ func driverFor(format, file string) (*Driver, error) {
 		}
 		format = strings.TrimPrefix(path.Ext(name), ".")
 		if _, known := drivers[format]; !known {
-			return nil, fmt.Errorf("%s: its extension does not tell its format; name one (%s) "+
+			return nil, input.Finalf("%s: its extension does not tell its format; name one (%s) "+
 				"with --input-format for quern count, or in the job's call of Rows or Columns", file, formatNames)
 		}
 	}
 	driver, err := driverNamed(format)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+		return nil, input.Finalf("%s: %w", file, err)
 	}
 	return driver, nil
 }

@@ -130,7 +130,7 @@ func (s *jsonScanner) searchRest() error {
 		s.unseen = s.unseen[:0]
 		return io.EOF
 	}
-	return fmt.Errorf("%s: no object has the key %q; the first has %s",
+	return input.Finalf("%s: no object has the key %q; the first has %s",
 		s.piece.Name, s.object.columns[s.unseen[0]].Name, listNames(s.keys))
 }
 

@@ -24,7 +24,7 @@ func (f textFile) refuse(offset int64, column string, err error) error {
 
 // fail is refuse for a fault after which reading cannot go on.
 func (f textFile) fail(offset int64, err error) error {
-	return errors.New(f.refuse(offset, "", err).Error())
+	return input.Finalf("%s", f.refuse(offset, "", err).Error())
 }
 
 func (f textFile) lineAt(offset int64) (line int64, err error) {
