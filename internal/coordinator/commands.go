@@ -21,7 +21,7 @@ func (c *Coordinator) event(tell func(now time.Duration)) {
 			c.carryOut(command)
 		}
 	}
-	if !c.dismissed {
+	if c.round != nil && !c.dismissed {
 		c.config.Status.Observe(c.scheduler, commands, c.reported)
 	}
 }
@@ -38,12 +38,6 @@ func (c *Coordinator) carryOut(command schedule.Command) {
 		c.accept(command)
 	case schedule.Revoke:
 		delete(r.results, command.Attempt) // its files go with the work area
-	case schedule.Ended:
-		c.config.Log.Debug("attempt ended", "task", command.Task, "worker", command.Worker, "outcome", command.Outcome, "error", command.Error)
-	case schedule.WorkerChanged:
-		if command.State != schedule.Usable && !c.dismissed {
-			c.config.Log.Warn("worker "+command.State.String(), "worker", command.Worker, "reason", command.Reason)
-		}
 	case schedule.RoundDone:
 		r.done <- command
 	case schedule.JobFailed:

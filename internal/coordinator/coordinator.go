@@ -6,6 +6,8 @@ package coordinator
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
 	"sync"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/quern/quern/internal/protocol"
 	"github.com/quern/quern/internal/schedule"
 	"github.com/quern/quern/internal/status"
+	"github.com/quern/quern/internal/status/profile"
 	"github.com/quern/quern/internal/task"
 	"github.com/quern/quern/storage"
 )
@@ -38,6 +41,7 @@ type Config struct {
 	Schedule schedule.Config
 	Log      *slog.Logger
 	Status   *status.Recorder // may be nil
+	Profiles *profile.Sum     // may be nil
 }
 
 // An Outcome is what a job that has run to its end has made.
@@ -76,7 +80,7 @@ type Coordinator struct {
 }
 
 // Open checks the job's input and claims its output. The caller must then end
-// with Commit, Discard or Suspend.
+// with Commit, Discard, Abandon or Suspend.
 func Open(ctx context.Context, config Config) (*Coordinator, error) {
 	c := &Coordinator{
 		config:    config,
@@ -114,6 +118,7 @@ func (c *Coordinator) Run(ctx context.Context) (Outcome, error) {
 // Commit publishes the outcome. It is written down first, so that a resumed
 // coordinator publishes the very same files.
 func (c *Coordinator) Commit(ctx context.Context, outcome Outcome) error {
+	c.config.Status.WaitFor("its output to be published")
 	if c.history.outcome == nil {
 		c.journal.add(entry{Outcome: &outcome})
 	}
@@ -121,16 +126,44 @@ func (c *Coordinator) Commit(ctx context.Context, outcome Outcome) error {
 		return err
 	}
 	c.settle()
-	return c.claim.Publish(ctx, outcome.Parts)
+	before, beforeErr := c.success(ctx)
+	err := c.claim.Publish(ctx, outcome.Parts)
+	if err == nil || beforeErr != nil || errors.Is(err, fs.ErrExist) || errors.Is(err, storage.ErrSuperseded) {
+		return err
+	}
+	if now, _ := c.success(ctx); now != before && now.Path != "" {
+		return fmt.Errorf("the output is in place and complete, but syncing it or clearing up failed: %w", err)
+	}
+	return err
+}
+
+// success returns the output's mark of success, or the zero File.
+func (c *Coordinator) success(ctx context.Context) (storage.File, error) {
+	path := storage.Join(c.config.Briefing.Settings.Output, storage.Success)
+	store, err := storage.For(path)
+	if err != nil {
+		return storage.File{}, err
+	}
+	file, err := store.Stat(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return storage.File{}, nil
+	}
+	return file, err
 }
 
 // Discard removes all that the job has written.
 func (c *Coordinator) Discard(ctx context.Context) error {
 	c.settle()
-	if err := c.claim.Discard(context.WithoutCancel(ctx)); !errors.Is(err, storage.ErrSuperseded) {
-		return err
+	return c.claim.Discard(context.WithoutCancel(ctx))
+}
+
+// Abandon discards a job that has failed of cause, and returns the error to show.
+func (c *Coordinator) Abandon(ctx context.Context, cause error) error {
+	err := c.Discard(ctx)
+	if errors.Is(err, storage.ErrSuperseded) {
+		return err // which explains whatever else went wrong
 	}
-	return nil
+	return errors.Join(cause, err)
 }
 
 // Suspend leaves the job for a resumption.

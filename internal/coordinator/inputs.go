@@ -142,7 +142,11 @@ func (c *Coordinator) placeInputs(ctx context.Context, found []foundFile) (pins 
 				return nil, err
 			}
 			pin.Size, pin.Version = readable.Size, fmt.Sprint(hash.Sum64())
-		} else if i%(len(found)/maxProbes+1) == 0 {
+		} else if c.config.Foreign && i%(len(found)/maxProbes+1) == 0 {
+			// No worker should be turned away for a file that nobody can read.
+			if err := input.Probe(ctx, f.file); err != nil {
+				return nil, err
+			}
 			briefing.Inputs = append(briefing.Inputs, f.file)
 		}
 		if pins = append(pins, pin); f.side {

@@ -30,7 +30,7 @@ func (c *Coordinator) open(ctx context.Context) error {
 		return fmt.Errorf("cannot resume: %w; run without --resume to start afresh", err)
 	}
 	if err != nil {
-		return errors.Join(err, c.Discard(ctx))
+		return c.Abandon(ctx, err)
 	}
 	return nil
 }
@@ -75,6 +75,9 @@ func (c *Coordinator) begin(ctx context.Context, found []foundFile, findErr erro
 	}
 	if before == nil {
 		c.journal.add(entry{Header: &now})
+		if c.config.Foreign { // workers that outlive this process must find the same job
+			return c.journal.sync(ctx)
+		}
 		return nil
 	}
 	for _, round := range c.history.rounds {

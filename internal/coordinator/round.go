@@ -51,12 +51,13 @@ func (c *Coordinator) runRound(ctx context.Context, shared task.Spec, maps []map
 		c.scheduler.StartRound(now, spec)
 	})
 	done, err := c.await(ctx, r)
-	if err != nil {
-		return nil, err
-	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err != nil {
+		c.round = nil // no task starts any more, and no worker is missed
+		return nil, err
+	}
 	var results []*task.Result
 	r.skipped = len(c.outcome.Skipped) // counted afresh, restored tasks included
 	for _, id := range slices.Concat(done.Maps, done.Reduces) {

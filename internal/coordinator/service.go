@@ -17,13 +17,14 @@ func (c *Coordinator) Brief(context.Context, struct{}) (protocol.Briefing, error
 }
 
 // Join implements protocol.Coordinator.
-func (c *Coordinator) Join(_ context.Context, join protocol.Join) (struct{}, error) {
+func (c *Coordinator) Join(ctx context.Context, join protocol.Join) (struct{}, error) {
 	c.event(func(now time.Duration) {
 		if c.links[join.Worker] == nil {
 			c.links[join.Worker] = newLink()
 		}
 		c.links[join.Worker].address = join.Address
 		c.scheduler.Join(now, join.Join)
+		c.watch(ctx, join.Worker)
 	})
 	return struct{}{}, nil
 }
@@ -52,15 +53,17 @@ func (c *Coordinator) Ask(ctx context.Context, ask protocol.Ask) (protocol.Assig
 }
 
 // Heartbeat implements protocol.Coordinator. It is held open for a moment, so
-// that orders go out at once and a dying worker is seen to hang up.
+// that orders go out at once.
 func (c *Coordinator) Heartbeat(ctx context.Context, beat schedule.Heartbeat) (orders protocol.Orders, err error) {
 	var l *link
 	c.config.Status.Advance(beat.Running)
 	c.event(func(now time.Duration) {
 		orders.Dismissed = c.dismissed
 		if orders.Rejoin = !c.scheduler.Heartbeat(now, beat); !orders.Rejoin {
-			l = c.links[beat.Worker]
-			l.lastSeq = max(l.lastSeq, beat.Seq)
+			if l = c.links[beat.Worker]; beat.Seq > l.lastSeq {
+				l.lastSeq = beat.Seq
+				c.watch(ctx, beat.Worker)
+			}
 		}
 	})
 	if orders.Rejoin || orders.Dismissed {
@@ -71,14 +74,10 @@ func (c *Coordinator) Heartbeat(ctx context.Context, beat schedule.Heartbeat) (o
 	case <-time.After(protocol.HeartbeatInterval):
 	case <-ctx.Done():
 	}
-	c.event(func(now time.Duration) {
-		if err = ctx.Err(); err != nil && beat.Seq == l.lastSeq && !c.justPaused(now) && !c.dismissed {
-			c.scheduler.Lose(now, beat.Worker, "its connection was closed")
-		}
-		orders = protocol.Orders{Cancel: l.cancels, DropBelow: c.dropBelow, Dismissed: c.dismissed}
-		l.cancels = nil
-	})
-	return orders, err
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	l.sent, l.cancels = l.cancels, nil
+	return protocol.Orders{Cancel: l.sent, DropBelow: c.dropBelow, Dismissed: c.dismissed}, ctx.Err()
 }
 
 // Report implements protocol.Coordinator.
@@ -89,6 +88,8 @@ func (c *Coordinator) Report(ctx context.Context, result task.Result) (struct{},
 
 // receive passes a result to the scheduler, which ignores one that it has seen.
 func (c *Coordinator) receive(ctx context.Context, result task.Result) {
+	c.config.Profiles.Add(uint64(result.Attempt), result.Profile)
+	result.Profile = nil // which is not for the journal
 	if result.Counters == nil {
 		result.Counters = task.Counters{}
 	}
@@ -113,7 +114,7 @@ func (c *Coordinator) receive(ctx context.Context, result task.Result) {
 func (c *Coordinator) Locate(_ context.Context, locate protocol.Locate) (protocol.Locations, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps, ok := c.scheduler.Locations(locate.Reduce, locate.First, protocol.LocationsPage)
+	maps, ok := c.scheduler.Locations(locate.Reduce, locate.First, min(locate.Count, protocol.LocationsPage))
 	if !ok {
 		return protocol.Locations{}, nil
 	}

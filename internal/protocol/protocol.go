@@ -46,6 +46,7 @@ type Briefing struct {
 	// Public says that the coordinator takes workers from other hosts.
 	Public bool
 	// A worker must be able to open Inputs, and Marker in the output's work area.
+	// Both are empty if the coordinator has started every worker itself.
 	Inputs []storage.File
 	Marker storage.File
 }
@@ -82,10 +83,11 @@ type Orders struct {
 	Dismissed bool
 }
 
-// Locate asks where the inputs of a reduce are, from map First on.
+// Locate asks where the inputs of a reduce are: those from up to Count maps,
+// starting at First.
 type Locate struct {
-	Reduce schedule.AttemptID
-	First  int
+	Reduce       schedule.AttemptID
+	First, Count int
 }
 
 // Locations is one page of them. It is empty if the reduce cannot go on,
@@ -105,3 +107,17 @@ type Leave struct {
 type RefusedError struct{ Reason string }
 
 func (e *RefusedError) Error() string { return e.Reason }
+
+type connectionKey struct{}
+
+// WithConnection returns the context for the calls that come over one network
+// connection. connection ends when that is closed.
+func WithConnection(ctx, connection context.Context) context.Context {
+	return context.WithValue(ctx, connectionKey{}, connection)
+}
+
+// Connection returns that of a call, or nil for a call within a process.
+func Connection(call context.Context) context.Context {
+	connection, _ := call.Value(connectionKey{}).(context.Context)
+	return connection
+}

@@ -7,6 +7,7 @@
 package remote
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/hkdf"
 	"crypto/rand"
@@ -19,6 +20,7 @@ import (
 	"math/big"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/quern/quern/internal/protocol"
@@ -65,7 +67,19 @@ const (
 
 // Serve serves handler on listener until stop is called.
 func (c Credentials) Serve(listener net.Listener, handler http.Handler) (stop func()) {
+	var hangUps sync.Map // a context.CancelFunc for each open net.Conn
 	server := &http.Server{
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			connection, hangUp := context.WithCancel(ctx)
+			hangUps.Store(conn, hangUp)
+			return protocol.WithConnection(ctx, connection)
+		},
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			if state == http.StateClosed {
+				hangUp, _ := hangUps.LoadAndDelete(conn)
+				hangUp.(context.CancelFunc)()
+			}
+		},
 		Handler:           handler,
 		ReadHeaderTimeout: connectTimeout,
 		ReadTimeout:       requestTimeout,

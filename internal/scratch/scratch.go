@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,7 +37,8 @@ func New(ctx context.Context, root string) (*Dir, error) {
 	d := &Dir{Path: filepath.Join(root, prefix+strings.ToLower(rand.Text()[:12])), disk: disk.From(ctx)}
 	sweep(root)
 	if err := d.create(); err != nil {
-		return nil, fmt.Errorf("scratch disk: %w", errors.Join(err, d.Remove()))
+		_ = d.Remove() // it is empty, if it exists
+		return nil, fmt.Errorf("cannot keep scratch files under %s (choose a place with --scratch): %w", root, err)
 	}
 	return d, nil
 }
@@ -61,10 +61,24 @@ func (d *Dir) Remove() error {
 		defer d.lock.Close()
 	}
 	// A task that could not be stopped may add a file during the first pass.
-	if d.disk.RemoveAll(d.Path) == nil {
+	if remove(d.disk, d.Path) == nil {
 		return nil
 	}
-	return d.disk.RemoveAll(d.Path)
+	return remove(d.disk, d.Path)
+}
+
+// remove takes the lock file last, so that a sweep can finish what it leaves.
+func remove(d disk.Disk, dir string) error {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if e.Name() == lockName {
+			continue
+		}
+		if err := d.RemoveAll(filepath.Join(dir, e.Name())); err != nil {
+			return err
+		}
+	}
+	return d.RemoveAll(dir)
 }
 
 // sweep removes the directories under root whose locks nobody holds. Those of
@@ -77,7 +91,7 @@ func sweep(root string) {
 		}
 		lock := flock.New(filepath.Join(root, e.Name(), lockName), flock.SetFlag(os.O_RDWR))
 		if free, _ := lock.TryLock(); free {
-			_ = os.RemoveAll(filepath.Dir(lock.Path()))
+			_ = remove(disk.Disk{}, filepath.Dir(lock.Path()))
 		}
 		_ = lock.Close()
 	}

@@ -49,7 +49,8 @@ var IsChild = sync.OnceValue(func() bool {
 	return os.Getenv(childVariable) != ""
 })
 
-// RunChild runs attempts of job until the worker that started it hangs up.
+// RunChild runs attempts of job until the worker that started it hangs up, or
+// ctx ends.
 func RunChild(ctx context.Context, job *task.Job) error {
 	inFile, outFile := os.NewFile(childIn, "specs"), os.NewFile(childOut, "updates")
 	closeOnExec(inFile)
@@ -69,20 +70,23 @@ func RunChild(ctx context.Context, job *task.Job) error {
 	defer hungUp()
 	specs := make(chan task.Spec)
 	go func() {
-		defer close(specs)
 		defer hungUp()
 		for {
 			var spec task.Spec
 			if in.Decode(&spec) != nil {
 				return
 			}
-			specs <- spec
+			specs <- spec // or else the process is ending
 		}
 	}()
-	for spec := range specs {
-		runAndTell(ctx, runner, spec, out)
+	for {
+		select {
+		case spec := <-specs:
+			runAndTell(ctx, profiled{runner, setup.Settings.Profile}, spec, out)
+		case <-ctx.Done():
+			return nil
+		}
 	}
-	return nil
 }
 
 // runAndTell ignores errors from out: a worker that is gone has hung up too.
@@ -97,7 +101,10 @@ func runAndTell(ctx context.Context, runner Runner, spec task.Spec, out *gob.Enc
 		case <-ticker.C:
 			_ = out.Encode(update{Progress: progress.Load(spec.ID)})
 		case result := <-ended:
-			_ = out.Encode(update{progress.Load(spec.ID), &result})
+			// A result would have the worker send this process another attempt.
+			if ctx.Err() == nil {
+				_ = out.Encode(update{progress.Load(spec.ID), &result})
+			}
 			return
 		}
 	}

@@ -32,12 +32,12 @@ type peers struct {
 	plainFetches atomic.Int32
 }
 
-func (p *peers) download(l *landing, b *batch) error {
+func (p *peers) download(l *landing, b *batch, moved func(context.Context) bool) error {
 	host, port, _ := net.SplitHostPort(b.address)
 	request := fetchRequest{Partition: l.Index, Maps: b.maps, Compress: host != p.ownHost && p.plainFetches.Add(-1) < 0}
 	address := net.JoinHostPort(cmp.Or(host, p.coordinatorHost), port)
 
-	ctx, feed, stop := watchStall(l.Context, p.stallLimit)
+	ctx, feed, stop := watchStall(l.Context, p.stallLimit, moved)
 	defer stop()
 	d := &download{landing: l, wire: meter{feed: func() { feed(); _ = l.Tick() }}}
 	body, err := p.identity.Post(ctx, p.client, address, "fetch", &request)
@@ -50,6 +50,8 @@ func (p *peers) download(l *landing, b *batch) error {
 	switch {
 	case ownFault || l.Context.Err() != nil:
 		return cmp.Or(err, l.Context.Err())
+	case err != nil && errors.Is(context.Cause(ctx), errLost):
+		return &task.OutcomeError{Outcome: schedule.NoInput, Err: errLost}
 	case err != nil:
 		err = fmt.Errorf("fetch from %s at %s: %w", b.worker, address, cmp.Or(context.Cause(ctx), err))
 		return &task.OutcomeError{Outcome: schedule.FetchTimedOut, Sources: b.maps[min(d.received, len(b.maps)-1):], Err: err}

@@ -16,8 +16,13 @@ import (
 	"github.com/quern/quern/internal/task"
 )
 
-// parallelFetches is how many workers one reduce reads from at a time.
-const parallelFetches = 4
+const (
+	// parallelFetches is how many workers one reduce reads from at a time.
+	parallelFetches = 4
+	locatePatience  = time.Minute
+)
+
+var errLost = errors.New("the output of a map is lost")
 
 // A fetcher gathers the input of one slot's reduces.
 type fetcher struct {
@@ -64,7 +69,7 @@ func (f *fetcher) fetch(a *task.Attempt) ([]shuffle.Segment, error) {
 			if b := batches[i]; b.worker == f.self {
 				errs[i] = f.findOwn(l, b)
 			} else {
-				errs[i] = f.peers.download(l, b)
+				errs[i] = f.peers.download(l, b, func(ctx context.Context) bool { return f.hasMoved(ctx, a, b) })
 			}
 			return nil
 		})
@@ -76,11 +81,11 @@ func (f *fetcher) fetch(a *task.Attempt) ([]shuffle.Segment, error) {
 func (f *fetcher) locate(a *task.Attempt) (batches []*batch, err error) {
 	byWorker := map[schedule.WorkerID]*batch{}
 	for index := 0; index < a.Maps; {
-		page, err := persist(a.Context, time.Minute, func() (protocol.Locations, error) {
-			return f.coordinator.Locate(a.Context, protocol.Locate{Reduce: a.ID, First: index})
+		page, err := persist(a.Context, locatePatience, func(ctx context.Context) (protocol.Locations, error) {
+			return f.coordinator.Locate(ctx, protocol.Locate{Reduce: a.ID, First: index, Count: a.Maps})
 		})
 		if err == nil && len(page.Maps) == 0 {
-			err = errors.New("the output of a map is lost")
+			err = errLost
 		}
 		if err != nil {
 			return nil, &task.OutcomeError{Outcome: schedule.NoInput, Err: err}
@@ -96,6 +101,12 @@ func (f *fetcher) locate(a *task.Attempt) (batches []*batch, err error) {
 		}
 	}
 	return batches, nil
+}
+
+// hasMoved reports whether the coordinator has given up on the owner of b.
+func (f *fetcher) hasMoved(ctx context.Context, a *task.Attempt, b *batch) bool {
+	page, err := f.coordinator.Locate(ctx, protocol.Locate{Reduce: a.ID, First: b.indexes[0], Count: 1})
+	return err == nil && (len(page.Maps) == 0 || page.Maps[0].Worker != b.worker)
 }
 
 // findOwn looks up the segments on this worker's disk, which are merged in place.
@@ -132,7 +143,8 @@ func (l *landing) take(size int64) []byte {
 }
 
 // worst picks the failure to report: one of this attempt's own, or else the
-// outputs that are known to be gone, or else those that were out of reach.
+// outputs that are known to be gone, then those that were out of reach, and last
+// those that the scheduler knows of.
 func worst(errs []error) error {
 	merged := map[schedule.Outcome]*task.OutcomeError{}
 	for _, err := range errs {
@@ -147,17 +159,10 @@ func worst(errs []error) error {
 			merged[failure.Outcome].Sources = append(merged[failure.Outcome].Sources, failure.Sources...)
 		}
 	}
-	for _, outcome := range []schedule.Outcome{schedule.FetchMissing, schedule.FetchTimedOut} {
+	for _, outcome := range []schedule.Outcome{schedule.FetchMissing, schedule.FetchTimedOut, schedule.NoInput} {
 		if failure := merged[outcome]; failure != nil {
 			return failure
 		}
 	}
 	return nil
-}
-
-// watchStall returns a context that ends when feed has not been called for limit.
-func watchStall(ctx context.Context, limit time.Duration) (_ context.Context, feed, stop func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(limit, func() { cancel(fmt.Errorf("nothing received for %v", limit)) })
-	return ctx, func() { timer.Reset(limit) }, func() { timer.Stop(); cancel(nil) }
 }

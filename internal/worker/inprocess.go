@@ -20,6 +20,7 @@ const cancelGrace = 300 * time.Millisecond
 // with the coordinator. resources.Scratch is its own directory.
 func InProcess(c protocol.Coordinator, job *task.Job, settings task.Settings, resources Resources) *Worker {
 	w := newWorker(c, "", resources)
+	w.Patience = Forever
 	w.NewRunner = func() Runner {
 		return newLocalRunner(job, settings, resources, &fetcher{coordinator: c, self: w.ID, scratch: w.Scratch})
 	}

@@ -5,8 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
+	"log/slog"
 	"net"
 	"os"
 	"time"
@@ -14,8 +13,10 @@ import (
 	"github.com/quern/quern/internal/protocol"
 	"github.com/quern/quern/internal/remote"
 	"github.com/quern/quern/internal/scratch"
-	"github.com/quern/quern/storage"
 )
+
+// leaveTimeout bounds the goodbye to a coordinator that may be gone.
+const leaveTimeout = time.Second
 
 // Membership says how a process becomes a worker of a coordinator elsewhere.
 type Membership struct {
@@ -30,69 +31,99 @@ type Membership struct {
 	// interface that reaches the coordinator.
 	Listen   string
 	Patience time.Duration
+	Log      *slog.Logger
 }
+
+// ErrUnsupported is the refusal of a system where Supervises is false.
+var ErrUnsupported = errors.New("worker processes need Linux, macOS or another Unix")
 
 // Serve is the life of a worker process: it joins, works until the job has
 // ended, cleans up and leaves.
 func (m Membership) Serve(ctx context.Context) (err error) {
+	if !Supervises {
+		return ErrUnsupported
+	}
 	if _, _, err := net.SplitHostPort(m.Coordinator); err != nil {
 		return fmt.Errorf("--join needs the coordinator's HOST:PORT: %w", err)
 	}
 	if m.Resources, err = m.Resources.Fill(1); err != nil {
 		return err
 	}
-	secret, err := persist(ctx, m.Patience, m.Secret)
-	if err != nil {
-		return err
-	}
-	credentials, err := remote.NewCredentials(secret)
-	if err != nil {
-		return err
-	}
-	program, err := remote.Program()
-	if err != nil {
-		return err
-	}
-	client := remote.NewClient(credentials, remote.Identity{Program: program}, m.Coordinator)
-	defer client.Close()
-	briefing, err := persist(ctx, m.Patience, func() (protocol.Briefing, error) { return client.Brief(ctx, struct{}{}) })
-	if err != nil {
-		return fmt.Errorf("join %s: %w", m.Coordinator, err)
-	}
-	client.Job = briefing.Job
-
-	w := newWorker(client, m.Host, m.Resources)
-	err = m.work(ctx, w, briefing, credentials, childSetup{Identity: client.Identity, Secret: secret})
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelGrace)
-	defer cancel()
-	reason := cmp.Or(err, errors.New("the job has ended")).Error()
-	_, _ = client.Leave(ctx, protocol.Leave{Worker: w.ID, Reason: reason}) // a courtesy: silence says the same
-	return err
-}
-
-func (m Membership) work(ctx context.Context, w *Worker, briefing protocol.Briefing, credentials remote.Credentials, setup childSetup) (err error) {
-	if err := checkStorage(ctx, briefing); err != nil {
-		return err
-	}
 	dir, err := scratch.New(ctx, m.Resources.Scratch)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, dir.Remove()) }()
+	m.Resources.Scratch = dir.Path
+	leave, err := m.serve(ctx)
+	err = errors.Join(err, dir.Remove())
+	leave(cmp.Or(err, errors.New("the job has ended")))
+	return err
+}
+
+// serve returns the function that says goodbye, once all is cleaned up.
+func (m Membership) serve(ctx context.Context) (leave func(reason error), err error) {
+	leave = func(error) {}
+	secret, err := await(ctx, m, "the job's secret", func(context.Context) (remote.Secret, error) { return m.Secret() })
+	if err != nil {
+		return leave, err
+	}
+	credentials, err := remote.NewCredentials(secret)
+	if err != nil {
+		return leave, err
+	}
+	program, err := remote.Program()
+	if err != nil {
+		return leave, err
+	}
+	client := remote.NewClient(credentials, remote.Identity{Program: program}, m.Coordinator)
+	briefing, err := await(ctx, m, "the coordinator", func(ctx context.Context) (protocol.Briefing, error) {
+		return client.Brief(ctx, struct{}{})
+	})
+	if err != nil {
+		return leave, fmt.Errorf("join %s: %w", m.Coordinator, err)
+	}
+	client.Job = briefing.Job
+
+	w := newWorker(client, m.Host, m.Resources)
+	return func(reason error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
+		defer cancel()
+		_, _ = client.Leave(ctx, protocol.Leave{Worker: w.ID, Reason: reason.Error()}) // a courtesy: silence says the same
+		client.Close()
+	}, m.work(ctx, w, briefing, credentials, childSetup{Identity: client.Identity, Secret: secret})
+}
+
+// await is persist for what a worker needs to begin. It says once what it lacks.
+func await[T any](ctx context.Context, m Membership, what string, call func(context.Context) (T, error)) (T, error) {
+	calls := 0
+	var last error
+	return persist(ctx, m.Patience, func(ctx context.Context) (reply T, _ error) {
+		if calls++; calls == 2 {
+			m.Log.Info("waiting for "+what, "error", last)
+		}
+		reply, last = call(ctx)
+		return reply, last
+	})
+}
+
+func (m Membership) work(ctx context.Context, w *Worker, briefing protocol.Briefing, credentials remote.Credentials, setup childSetup) error {
+	if err := checkStorage(ctx, briefing); err != nil {
+		return err
+	}
 	listener, address, err := m.listen(briefing)
 	if err != nil {
 		return fmt.Errorf("serve map output: %w", err)
 	}
-	defer credentials.Serve(listener, newServer(setup.Identity, dir.Path))()
+	defer credentials.Serve(listener, newServer(setup.Identity, w.Scratch))()
 
-	setup.Settings, setup.Resources, setup.Resources.Scratch = briefing.Settings, m.Resources, dir.Path
+	setup.Settings, setup.Resources = briefing.Settings, m.Resources
 	setup.Worker, setup.Address, setup.Coordinator, setup.StallLimit = w.ID, address, m.Coordinator, briefing.WorkerTimeout
 	if info, err := os.Stat(briefing.Dir); err != nil || !info.IsDir() {
 		briefing.Dir = "" // paths that Quern uses are absolute; only user code could mind
 	}
-	w.Address, w.Scratch, w.Patience = address, dir.Path, m.Patience
+	w.Address, w.Patience = address, m.Patience
 	w.NewRunner = func() Runner { return &supervisor{args: briefing.Args, dir: briefing.Dir, setup: setup} }
-	if _, err := persist(ctx, m.Patience, func() (struct{}, error) { return struct{}{}, w.Join(ctx) }); err != nil {
+	if _, err := persist(ctx, m.Patience, func(ctx context.Context) (struct{}, error) { return struct{}{}, w.Join(ctx) }); err != nil {
 		return err
 	}
 	return w.Work(ctx)
@@ -120,32 +151,4 @@ func (m Membership) listen(briefing protocol.Briefing) (net.Listener, string, er
 		host = bound.IP.String()
 	}
 	return listener, net.JoinHostPort(host, fmt.Sprint(bound.Port)), nil
-}
-
-// checkStorage catches a worker whose paths lead elsewhere than the coordinator's.
-func checkStorage(ctx context.Context, briefing protocol.Briefing) error {
-	for _, f := range briefing.Inputs {
-		store, err := storage.For(f.Path)
-		if err != nil {
-			return err
-		}
-		seen, err := store.Stat(ctx, f.Path)
-		if err == nil && seen != f {
-			err = fmt.Errorf("%s has another size or time here than at the coordinator", f.Path)
-		}
-		if err != nil {
-			return fmt.Errorf("this worker cannot see the job's input, which must be on storage that all hosts share: %w", err)
-		}
-	}
-	if briefing.Marker.Path == "" {
-		return nil
-	}
-	err := storage.Copy(ctx, io.Discard, briefing.Marker)
-	if errors.Is(err, storage.ErrChanged) {
-		err = fmt.Errorf("%s: %w", briefing.Marker.Path, fs.ErrNotExist)
-	}
-	if err != nil {
-		return fmt.Errorf("this worker does not share the storage of the job's output, %s: %w", briefing.Settings.Output, err)
-	}
-	return nil
 }

@@ -7,6 +7,9 @@ import (
 	"os/exec"
 )
 
+// Supervises is false where a child cannot be handed extra pipes.
+const Supervises = false
+
 func openFileLimit() int { return 1 << 16 }
 
 // Detach does nothing where there are no process groups.

@@ -8,6 +8,9 @@ import (
 	"syscall"
 )
 
+// Supervises says whether workers can run as processes of their own.
+const Supervises = true
+
 func openFileLimit() int {
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {

@@ -35,6 +35,9 @@ func MachineShare(workers int) (cpus int, memory int64) {
 	return runtime.GOMAXPROCS(0) / workers, machineMemory() / int64(workers)
 }
 
+// MemoryFor is the least memory within which slots get their default.
+func MemoryFor(slots int) int64 { return 2 * int64(slots) * defaultSlotMemory }
+
 // FillWithin returns r with the defaults for a worker that has cpus and memory to itself.
 func (r Resources) FillWithin(cpus int, memory int64) (Resources, error) {
 	if r.Slots < 0 || r.Memory < 0 {

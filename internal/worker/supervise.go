@@ -33,6 +33,9 @@ type child struct {
 }
 
 func (s *supervisor) Run(ctx context.Context, spec task.Spec, progress *task.Progress) task.Result {
+	if s.child != nil && s.child.hasHungUp() { // between attempts, which is no fault of this one
+		s.Close()
+	}
 	if s.child == nil {
 		var err error
 		if s.child, err = s.start(); err != nil {
@@ -60,8 +63,20 @@ func (s *supervisor) Run(ctx context.Context, spec task.Spec, progress *task.Pro
 	result := failed(spec, schedule.Failed, fmt.Sprintf("the task's process ended (%s)\n%s", c.cmd.ProcessState, c.log))
 	temp := task.TempDir(s.setup.Resources.Scratch, spec.ID)
 	result.Crashed, result.CrashedAt, result.Log = true, task.Traced(temp), c.log.String()
-	_ = os.RemoveAll(temp) // or else it goes with the worker's directory
+	for _, path := range []string{temp, task.MapOutputPath(s.setup.Resources.Scratch, spec.ID)} {
+		_ = os.RemoveAll(path) // or else it goes with the worker's directory
+	}
 	return result
+}
+
+// hasHungUp is for an idle child, which sends no updates.
+func (c *child) hasHungUp() bool {
+	select {
+	case <-c.updates:
+		return true
+	default:
+		return false
+	}
 }
 
 func (s *supervisor) start() (*child, error) {

@@ -8,7 +8,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,9 +50,6 @@ type attempt struct {
 	cancel   context.CancelFunc
 	ended    bool
 }
-
-// retryDelay is the wait before a failed call is made again.
-const retryDelay = 100 * time.Millisecond
 
 // Join introduces the worker, or brings it back with the outputs that it holds.
 func (w *Worker) Join(ctx context.Context) error {
@@ -139,7 +135,7 @@ func (w *Worker) report(ctx context.Context, result task.Result) {
 
 func (w *Worker) sendHeartbeats(ctx context.Context) error {
 	for seq := uint64(0); ; {
-		orders, err := persist(ctx, w.Patience, func() (protocol.Orders, error) {
+		orders, err := persist(ctx, w.Patience, func(ctx context.Context) (protocol.Orders, error) {
 			seq++
 			orders, err := w.Coordinator.Heartbeat(ctx, w.heartbeat(seq))
 			if err == nil && orders.Rejoin && !orders.Dismissed {
@@ -147,6 +143,9 @@ func (w *Worker) sendHeartbeats(ctx context.Context) error {
 			}
 			return orders, err
 		})
+		if err != nil && ctx.Err() == nil {
+			return fmt.Errorf("lost the coordinator: %w", err)
+		}
 		if err != nil || orders.Dismissed {
 			return err
 		}
@@ -188,35 +187,5 @@ func (w *Worker) obey(ctx context.Context, orders protocol.Orders) {
 				_ = disk.From(ctx).RemoveAll(path) // or else it goes with the directory
 			}
 		}()
-	}
-}
-
-// persist repeats call until it succeeds, is refused, or has failed for longer
-// than patience.
-func persist[T any](ctx context.Context, patience time.Duration, call func() (T, error)) (T, error) {
-	var failingSince time.Time
-	for {
-		reply, err := call()
-		if _, refused := errors.AsType[*protocol.RefusedError](err); err == nil || refused {
-			return reply, err
-		}
-		if failingSince.IsZero() {
-			failingSince = time.Now()
-		} else if time.Since(failingSince) > patience {
-			return reply, fmt.Errorf("no answer from the coordinator for %v: %w", patience, err)
-		}
-		if !sleep(ctx, retryDelay) {
-			return reply, context.Cause(ctx)
-		}
-	}
-}
-
-// sleep returns false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
