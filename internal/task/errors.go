@@ -39,7 +39,7 @@ func failure(id schedule.AttemptID, err error) schedule.Report {
 		report.Outcome, report.Sources = schedule.FetchMissing, []schedule.AttemptID{schedule.AttemptID(e.Origin)}
 	} else if is[*shuffle.ScratchError](err) {
 		report.Outcome = schedule.HostFault
-	} else if is[*input.RecordError](err) || is[*output.UnwritableError](err) || errors.Is(err, storage.ErrChanged) {
+	} else if is[*input.RecordError](err) || is[*input.FinalError](err) || is[*output.UnwritableError](err) || errors.Is(err, storage.ErrChanged) {
 		report.Outcome = schedule.Fatal
 	}
 	return report
@@ -84,14 +84,21 @@ func (a *Attempt) Abort(err error) {
 	panic(err)
 }
 
+var errGoexit = errors.New("the job's code ended its goroutine")
+
 // protect calls f, and turns a panic into an error with the user's stack.
 func (a *Attempt) protect(f func() error) (err error) {
+	returned := false
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("%spanic: %v\n%s", a.prefix(), p, userStack())
+		} else if !returned {
+			a.Fail(fmt.Errorf("%s%w\n%s", a.prefix(), errGoexit, userStack()))
 		}
 	}()
-	return f()
+	err = f()
+	returned = true
+	return err
 }
 
 // userStack lists the frames of the panicking goroutine that are not Quern's,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/quern/quern/internal/disk"
+	"github.com/quern/quern/internal/input"
 	"github.com/quern/quern/internal/schedule"
 	"github.com/quern/quern/internal/shuffle"
 	"github.com/quern/quern/storage"
@@ -45,7 +46,7 @@ func (s *Slot) Run(ctx context.Context, spec Spec, progress *Progress) Result {
 	if s.Settings.Print {
 		ctx = storage.WithoutSync(ctx)
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(input.WithPulse(ctx, func() { progress.Activity.Add(1) }))
 	defer cancel()
 	a := &Attempt{Spec: spec, Settings: s.Settings, Context: ctx, Progress: progress, slot: s, counters: map[string]*int64{}}
 	a.Workspace = shuffle.Workspace{Disk: disk.From(ctx), Dir: TempDir(s.Scratch, spec.ID), Memory: s.Memory, MaxOpen: s.MaxOpen, Tick: a.Tick}
@@ -53,8 +54,13 @@ func (s *Slot) Run(ctx context.Context, spec Spec, progress *Progress) Result {
 	// User code gets a goroutine of its own, as it may call runtime.Goexit.
 	ended := make(chan error, 1)
 	go func() {
-		err := errors.New("the job's code ended its goroutine")
+		err := errGoexit
 		defer func() { ended <- err }()
+		defer func() {
+			if errors.Is(err, errGoexit) {
+				err = errors.Join(cmp.Or(a.err, err), a.RunDeferred())
+			}
+		}()
 		err = a.run()
 	}()
 	ticker := time.NewTicker(checkInterval)
