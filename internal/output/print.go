@@ -17,9 +17,13 @@ import (
 // the column, such as "is not valid UTF-8", and come with all of dst.
 type Printer func(dst []byte, v codec.Value) ([]byte, error)
 
-// MarshalsText reports whether values are written by their MarshalText method.
+// MarshalsText reports whether values are written as their own text: that of
+// MarshalText or, since a bare number has no unit, that of a Duration.
 func MarshalsText(s *codec.Schema) bool {
 	t := s.Type()
+	if t == reflect.TypeFor[time.Duration]() {
+		return true
+	}
 	if t == reflect.TypeFor[time.Time]() || t == reflect.TypeFor[netip.Addr]() {
 		return false // these are printed without allocating
 	}
@@ -41,6 +45,11 @@ func has[Methods any](t reflect.Type) bool {
 
 // PlainPrinter returns the printer for a cell of a table that programs read.
 func PlainPrinter(s *codec.Schema) Printer {
+	if s.Type() == reflect.TypeFor[time.Duration]() {
+		return func(dst []byte, v codec.Value) ([]byte, error) {
+			return append(dst, time.Duration(v.Int()).String()...), nil
+		}
+	}
 	if MarshalsText(s) {
 		return printMarshaled
 	}
@@ -68,7 +77,7 @@ func PlainPrinter(s *codec.Schema) Printer {
 	return jsonPrinter(s)
 }
 
-// readablePrinter is PlainPrinter for people, who want a Duration as "1.5s".
+// readablePrinter is PlainPrinter for people, who want a Month as "May".
 // What String returns seldom parses back, so other formats do not call it.
 func readablePrinter(s *codec.Schema) Printer {
 	if s.Type().Kind() == reflect.Struct || MarshalsText(s) || !has[fmt.Stringer](s.Type()) {

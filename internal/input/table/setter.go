@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 	"unsafe"
+
+	"github.com/quern/quern/internal/codec"
 )
 
 // A setter decodes a cell into the zero value at to. It may keep state, so
@@ -97,23 +99,16 @@ func store[T any](parse func([]byte) (T, error)) setter {
 	}
 }
 
-// Strings and pointers are carved from slabs that are never reused, so users
-// may keep them.
-const slabBytes = 4096
-
 func stringSetter() setter {
-	var slab []byte
-	used := 0
+	var slab codec.StringSlab
 	return func(to unsafe.Pointer, cell []byte) error {
-		if len(cell) > len(slab)-used {
-			slab, used = make([]byte, max(slabBytes, len(cell))), 0
-		}
-		text := slab[used : used+len(cell)]
-		used += copy(text, cell)
-		*(*string)(to) = view(text)
+		*(*string)(to) = slab.Keep(cell)
 		return nil
 	}
 }
+
+// Pointers are carved from slabs that are never reused, so users may keep them.
+const slabBytes = 4096
 
 func pointerSetter(elem reflect.Type, outer []reflect.Type) (setter, error) {
 	set, err := newSetter(elem, outer)
