@@ -1,6 +1,7 @@
 package quern
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 
@@ -70,6 +71,15 @@ func (d *valueDecoder[V]) decode(encoded []byte) error {
 	}
 	_, err := d.decoder.Decode(encoded, &d.value)
 	return err
+}
+
+// decodeAny decodes a pair for a message or a check, at no great speed.
+func (e *encoding[K, V]) decodeAny(key, value []byte) (any, any, error) {
+	var k K
+	_, err := e.keys.NewDecoder().Decode(key, &k)
+	values := e.newValueDecoder()
+	err = cmp.Or(err, values.decode(value))
+	return k, values.value, err
 }
 
 // A combiner applies the user's function to encoded values.

@@ -18,8 +18,14 @@ const (
 // from both. Neither is held in memory. The right values are a stream, to be
 // ranged over once. The left ones can be ranged over again and again, as in a
 // loop within the loop over the right, so the side with fewer belongs there.
+//
+// If one side has SortValues, the other's values come in ascending order,
+// unless it names its own, and are not combined.
 func Join[K, L, R, K2, V2 any](left Pairs[K, L], right Pairs[K, R], fn func(key K, left iter.Seq[L], right iter.Seq[R], out *Emitter[K2, V2]) error) Pairs[K2, V2] {
-	return Pairs[K2, V2]{reduce: func(plan *planner, outEnc encoding[K2, V2]) (task.Stage, error) {
+	return Pairs[K2, V2]{id: newIdentity(), reduce: func(plan *planner, outEnc encoding[K2, V2]) (task.Stage, error) {
+		if fn == nil {
+			return task.Stage{}, errors.New("a Join needs a function")
+		}
 		var anyOrder Order // values are sorted on both sides or on neither
 		if left.valueOrder != 0 || right.valueOrder != 0 {
 			anyOrder = Ascending
@@ -40,7 +46,8 @@ func Join[K, L, R, K2, V2 any](left Pairs[K, L], right Pairs[K, R], fn func(key 
 			out := newEmitter(&Task{attempt: a}, outEnc, sink)
 			g, kept := newGroups(a, in, leftEnc), shuffle.NewList(&a.Workspace)
 			a.Defer(kept.Reset)
-			lefts, rights := replayValues(a, kept, leftEnc), streamValues(g, rightEnc.newValueDecoder())
+			lefts := lendEach(a, replayValues(a, kept, leftEnc))
+			rights := lendEach(a, streamValues(g, rightEnc.newValueDecoder()))
 			for g.nextKey() {
 				if err := keepLeft(g, kept); err != nil {
 					return err

@@ -13,14 +13,14 @@ import (
 // Map calls fn for each record of source. If fn returns an error or panics,
 // the task is tried again, a few times, and then the job fails.
 func Map[T, K, V any](source Source[T], fn func(record T, out *Emitter[K, V]) error) Pairs[K, V] {
-	return Pairs[K, V]{maps: func(plan *planner, enc encoding[K, V]) ([]task.Input, error) {
+	return Pairs[K, V]{id: newIdentity(), maps: func(plan *planner, enc encoding[K, V]) ([]task.Input, error) {
 		if source.format.Err != nil {
 			return nil, source.format.Err
 		}
 		if source.format.NewReader == nil || fn == nil {
 			return nil, errors.New("a Map needs a source, such as Lines(), and a function")
 		}
-		in := task.Input{Name: source.name, Layout: source.format.Layout}
+		in := task.Input{Name: source.name, Layout: source.format.Layout, Decode: enc.decodeAny}
 		if source.earlier != nil {
 			stage, err := source.earlier(plan)
 			if err != nil {
@@ -28,12 +28,12 @@ func Map[T, K, V any](source Source[T], fn func(record T, out *Emitter[K, V]) er
 			}
 			in.Earlier = &stage
 		}
-		if enc.order == 0 { // the other side of a join may have asked for an order
+		if enc.combine != nil && enc.order == 0 { // the other side of a join may have asked for an order
 			in.NewCombiner = enc.newCombiner
 		}
 		in.Map = func(a *task.Attempt, sink shuffle.Sink) error {
 			out := newEmitter(&Task{attempt: a}, enc, sink)
-			if err := task.Read(a, source.format, fn, out); err != nil {
+			if err := task.Read(a, source.format, lendToMap(a, fn), out); err != nil {
 				return err
 			}
 			err := out.finish()
@@ -47,7 +47,7 @@ func Map[T, K, V any](source Source[T], fn func(record T, out *Emitter[K, V]) er
 // Union is all the pairs of several maps, which may read different sources,
 // or of several reduces. A key's values come in the order of the arguments.
 func Union[K, V any](first Pairs[K, V], others ...Pairs[K, V]) Pairs[K, V] {
-	return Pairs[K, V]{maps: func(plan *planner, enc encoding[K, V]) (all []task.Input, err error) {
+	return Pairs[K, V]{id: newIdentity(), maps: func(plan *planner, enc encoding[K, V]) (all []task.Input, err error) {
 		for _, p := range append([]Pairs[K, V]{first}, others...) {
 			if p.maps == nil || p.grouped() {
 				p = Map(p.Source(), emitPair)

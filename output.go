@@ -1,11 +1,14 @@
 package quern
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/quern/quern/internal/output"
+	"github.com/quern/quern/internal/task"
 )
 
 // An Output is a second place that a job's functions can emit to, such as one
@@ -27,24 +30,33 @@ var (
 // It is meant for a package-level variable, and panics on a name that is taken
 // or unfit for a directory, and on types that the format cannot write.
 func NewOutput[K, V any](name, format string) *Output[K, V] {
-	o := &Output[K, V]{id: lastLocal.Add(1), name: name}
-	var err error
-	if _, taken := outputNames.LoadOrStore(name, true); taken || !validOutputName.MatchString(name) {
-		err = fmt.Errorf("the name must be unique, and match %s", validOutputName)
-	}
-	if err == nil {
-		o.enc, err = newEncoding[K, V](0)
-	}
-	if err == nil {
-		o.format, err = output.Lookup(format)
-	}
-	if err == nil && o.format.Check != nil {
-		err = o.format.Check(o.enc.keys.Schema(), o.enc.values.Schema())
-	}
-	if err != nil {
+	o := &Output[K, V]{id: lastID.Add(1), name: name}
+	if err := o.declare(format); err != nil {
 		panic(fmt.Sprintf("quern: output %q: %v", name, err))
 	}
 	return o
+}
+
+func (o *Output[K, V]) declare(format string) (err error) {
+	name := strings.ToLower(o.name) // as some file systems take it
+	if !validOutputName.MatchString(name) || task.IsOutputName(name) {
+		return fmt.Errorf("the name must match %s, and not be that of a file such as mr-out-0", validOutputName)
+	}
+	if o.enc, err = newEncoding[K, V](0); err != nil {
+		return err
+	}
+	if o.format, err = output.Lookup(format); err != nil {
+		return err
+	}
+	if o.format.Check != nil {
+		if err := o.format.Check(o.enc.keys.Schema(), o.enc.values.Schema()); err != nil {
+			return err
+		}
+	}
+	if _, taken := outputNames.LoadOrStore(name, true); taken {
+		return errors.New("the name must be unique, in any letter case")
+	}
+	return nil
 }
 
 // Emit writes a pair to t's file of the output.

@@ -26,6 +26,7 @@ type Pairs[K, V any] struct {
 	// Pairs come either from maps, or from a reduce that ends a stage.
 	maps   func(*planner, encoding[K, V]) ([]task.Input, error)
 	reduce func(*planner, encoding[K, V]) (task.Stage, error)
+	id     identity
 
 	combine    func(a, b V) V
 	partition  func(key K, partitions int) int
@@ -48,7 +49,7 @@ const (
 // may still be given several. combine must be associative.
 func (p Pairs[K, V]) Combine(combine func(a, b V) V) Pairs[K, V] {
 	p.combine = combine
-	return p
+	return p.regrouped()
 }
 
 // A Number is something that [Sum] can add.
@@ -64,14 +65,14 @@ func Sum[N Number](a, b N) N { return a + b }
 // the same one for a key.
 func (p Pairs[K, V]) Partition(partition func(key K, partitions int) int) Pairs[K, V] {
 	p.partition = partition
-	return p
+	return p.regrouped()
 }
 
 // Sorted partitions by ranges of keys, so that the output files, one after
 // another, are in key order. The ranges come from mapping a sample of the input.
 func (p Pairs[K, V]) Sorted() Pairs[K, V] {
 	p.sorted = true
-	return p
+	return p.regrouped()
 }
 
 // SortValues is a secondary sort: pairs are grouped by their key alone, and
@@ -79,7 +80,7 @@ func (p Pairs[K, V]) Sorted() Pairs[K, V] {
 // they come in the order of the input.
 func (p Pairs[K, V]) SortValues(order Order) Pairs[K, V] {
 	p.valueOrder = order
-	return p
+	return p.regrouped()
 }
 
 // Format names the format of the output, unless --format names another:
@@ -95,11 +96,16 @@ func (p Pairs[K, V]) Plan() (*task.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	var plan planner
+	plan := planner{planned: map[identity]int{}}
 	if _, err := p.planResult(&plan); err != nil {
 		return nil, err
 	}
 	return &task.Job{Stages: plan.stages, Format: format}, nil
+}
+
+func (p Pairs[K, V]) regrouped() Pairs[K, V] {
+	p.id.grouping = lastID.Add(1)
+	return p
 }
 
 // grouped reports whether a method has asked for a shuffle.
@@ -111,6 +117,8 @@ func (p Pairs[K, V]) check() error {
 	switch {
 	case p.maps == nil && p.reduce == nil:
 		return errors.New("these Pairs were not made by Map, Reduce, Join or Union")
+	case p.valueOrder < 0 || p.valueOrder > Descending:
+		return errors.New("the order of SortValues must be Ascending or Descending")
 	case p.sorted && p.partition != nil:
 		return errors.New("a job cannot use both Sorted and Partition on the same pairs: each chooses the partitions")
 	case p.combine != nil && p.valueOrder != 0:

@@ -2,18 +2,32 @@ package quern
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/quern/quern/internal/shuffle"
 	"github.com/quern/quern/internal/task"
 )
 
 // A planner collects a job's stages, each after those that it reads.
-type planner struct{ stages []task.Stage }
+type planner struct {
+	stages  []task.Stage
+	planned map[identity]int // so that a stage with several readers runs once
+}
+
+// An identity tells Pairs apart, which their functions cannot do.
+type identity struct{ origin, grouping int64 }
+
+var lastID atomic.Int64
+
+func newIdentity() identity { return identity{origin: lastID.Add(1)} }
 
 // planResult plans the stages that compute p, and returns the index of the last.
 func (p Pairs[K, V]) planResult(plan *planner) (int, error) {
 	if err := p.check(); err != nil {
 		return 0, err
+	}
+	if index, ok := plan.planned[p.id]; ok {
+		return index, nil
 	}
 	enc, err := newEncoding[K, V](0)
 	if err != nil {
@@ -34,8 +48,9 @@ func (p Pairs[K, V]) planResult(plan *planner) (int, error) {
 		stage.Inputs, err = p.maps(plan, enc)
 	}
 	stage.Key, stage.Value = enc.keys.Schema(), enc.values.Schema()
+	plan.planned[p.id] = len(plan.stages)
 	plan.stages = append(plan.stages, stage)
-	return len(plan.stages) - 1, err
+	return plan.planned[p.id], err
 }
 
 // planShuffle plans a stage that brings p together by key, all but its Run.
@@ -45,7 +60,7 @@ func (p Pairs[K, V]) planShuffle(plan *planner, enc encoding[K, V]) (task.Stage,
 	}
 	maps := p.maps
 	if maps == nil { // the pairs of a reduce must pass through a map to be shuffled again
-		maps = Map(Pairs[K, V]{reduce: p.reduce}.Source(), emitPair).maps
+		maps = Map(Pairs[K, V]{reduce: p.reduce, id: identity{origin: p.id.origin}}.Source(), emitPair).maps
 	}
 	enc.combine = p.combine
 	inputs, err := maps(plan, enc)
@@ -76,6 +91,11 @@ func (p Pairs[K, V]) newPartitioner(a *task.Attempt, enc encoding[K, V]) func([]
 func (p Pairs[K, V]) passOrCombine(enc encoding[K, V]) func(*task.Attempt, *shuffle.Merger, shuffle.Sink) error {
 	enc.combine = p.combine
 	return func(a *task.Attempt, in *shuffle.Merger, out shuffle.Sink) error {
+		a.DescribeKey = func(encoded []byte) string {
+			var key K
+			_, _ = enc.keys.NewDecoder().Decode(encoded, &key) // a bad key fails where it is written
+			return describe(key)
+		}
 		return shuffle.Fold(enc.newCombiner(), out, func(out shuffle.Sink) error { return a.Pass(in, out) })
 	}
 }

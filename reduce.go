@@ -14,7 +14,10 @@ import (
 // task. The values are a stream, so a key may have more than fit in memory.
 // They can be ranged over once, and need not be read to their end.
 func Reduce[K, V, K2, V2 any](pairs Pairs[K, V], fn func(key K, values iter.Seq[V], out *Emitter[K2, V2]) error) Pairs[K2, V2] {
-	return Pairs[K2, V2]{reduce: func(plan *planner, outEnc encoding[K2, V2]) (task.Stage, error) {
+	return Pairs[K2, V2]{id: newIdentity(), reduce: func(plan *planner, outEnc encoding[K2, V2]) (task.Stage, error) {
+		if fn == nil {
+			return task.Stage{}, errors.New("a Reduce needs a function")
+		}
 		enc, err := newEncoding[K, V](pairs.valueOrder)
 		if err != nil {
 			return task.Stage{}, err
@@ -26,7 +29,7 @@ func Reduce[K, V, K2, V2 any](pairs Pairs[K, V], fn func(key K, values iter.Seq[
 		stage.Reduce.Run = func(a *task.Attempt, in *shuffle.Merger, sink shuffle.Sink) error {
 			out := newEmitter(&Task{attempt: a}, outEnc, sink)
 			g := newGroups(a, in, enc)
-			values := streamValues(g, enc.newValueDecoder())
+			values := lendEach(a, streamValues(g, enc.newValueDecoder()))
 			for g.nextKey() {
 				if err := fn(g.key, values, out); err != nil {
 					return a.Blame(err, fn)
@@ -56,6 +59,8 @@ type groups[K any] struct {
 
 	key      K
 	encoded  []byte // key
+	lent     []byte // what key points into, and user code could write to
+	reclaim  func() // see task.Attempt.Lend
 	value    []byte // the group's next value, if inGroup
 	inGroup  bool
 	more     bool // in is at a pair
@@ -72,8 +77,8 @@ func newGroups[K, V any](a *task.Attempt, in *shuffle.Merger, enc encoding[K, V]
 	return g
 }
 
-// nextKey moves to the next group, past any values that were left unread.
-func (g *groups[K]) nextKey() bool {
+// endGroup passes any values that were left unread.
+func (g *groups[K]) endGroup() {
 	for g.inGroup {
 		g.nextValue()
 	}
@@ -84,19 +89,30 @@ func (g *groups[K]) nextKey() bool {
 		}
 		g.attempt.NoteGroup(values, g.describe)
 	}
+	if g.reclaim != nil {
+		g.reclaim()
+	}
+}
+
+// nextKey moves to the next group.
+func (g *groups[K]) nextKey() bool {
+	g.endGroup()
 	if !g.more {
 		return false
 	}
 	// The key is copied, as it has to outlast the block that it is in.
-	g.encoded = append(g.encoded[:0], g.in.Key...)
-	rest, err := g.keys.Decode(g.encoded, &g.key)
+	g.lent = append(g.lent[:0], g.in.Key...)
+	rest, err := g.keys.Decode(g.lent, &g.key)
 	if err != nil {
 		g.attempt.Fail(err)
 		return false
 	}
-	g.encoded, g.value = g.encoded[:len(g.encoded)-len(rest)], g.in.Value
+	g.encoded, g.value = append(g.encoded[:0], g.in.Key[:len(g.lent)-len(rest)]...), g.in.Value
 	if g.valuesInKeys {
 		g.value = rest
+	}
+	if g.attempt.Lend != nil {
+		g.reclaim = g.attempt.Lend(&g.key)
 	}
 	g.attempt.Group = g.encoded
 	g.inGroup, g.ranged, g.first = true, false, g.in.Pairs

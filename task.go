@@ -2,7 +2,6 @@ package quern
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/quern/quern/internal/task"
 )
@@ -43,15 +42,20 @@ func (t *Task) SideFile(name string) (path string, err error) { return t.attempt
 
 // Defer has f called after the task's last record or key, or after its failure.
 // f may emit.
-func (t *Task) Defer(f func() error) { t.attempt.Defer(f) }
-
-var lastLocal atomic.Int64
+func (t *Task) Defer(f func() error) {
+	t.attempt.Defer(func() error {
+		if err := f(); err != nil {
+			return t.attempt.Blame(err, f)
+		}
+		return nil
+	})
+}
 
 // PerTask makes state that each task has its own copy of. The function that it
 // returns calls setup on a task's first use, and gives the same result from
 // then on. An error from setup fails the task. To tear down, use [Task.Defer].
 func PerTask[S, K, V any](setup func(out *Emitter[K, V]) (S, error)) func(out *Emitter[K, V]) S {
-	id := lastLocal.Add(1)
+	id := lastID.Add(1)
 	return func(out *Emitter[K, V]) S {
 		return *local(out.Task, id, func() *S {
 			state, err := setup(out)

@@ -22,9 +22,14 @@ type Attempt struct {
 	Progress  *Progress
 	// Where, if set, describes the record or key at hand, for error messages.
 	Where func() string
+	// DescribeKey, if set, lets Pass name a heavy key.
+	DescribeKey func(encoded []byte) string
 	// Group is the key being reduced, which orders printed results. If it is
 	// nil, the key that is emitted does.
 	Group []byte
+	// Lend, which only a test sets, is given a pointer to each record, key and
+	// value before user code sees it. reclaim is called when it expires.
+	Lend func(pointer any) (reclaim func())
 	// Result is filled in as the attempt goes.
 	Result Result
 
@@ -139,13 +144,15 @@ func (a *Attempt) SideFile(name string) (string, error) {
 	if _, err := a.Workspace.Disk.Stat(path); err == nil {
 		return path, nil
 	}
-	return path, a.download(file, path)
+	err := a.download(file, path)
+	a.Fail(err)
+	return path, err
 }
 
 // NoteGroup is told the size of each reduced group, and keeps the heaviest.
 func (a *Attempt) NoteGroup(values int64, key func() string) {
 	if values > a.Result.Heaviest.Values {
-		a.Result.Heaviest = Group{key(), values}
+		a.Result.Heaviest = Group{Key: key(), Values: values}
 	}
 }
 

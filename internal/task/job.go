@@ -22,6 +22,8 @@ type Job struct {
 	Format output.Format
 	// PartName, if set, names output file index of count, without extensions.
 	PartName func(index, count int) string
+	// OmitEmpty leaves out the output files that would hold no pair.
+	OmitEmpty bool
 }
 
 // Plan returns j, so that a Job can stand wherever a typed job can.
@@ -50,6 +52,8 @@ type Input struct {
 	Split func(ctx context.Context, wholes []input.Piece, size int64) ([]input.Split, error)
 	// Map reads a.Split and emits to out.
 	Map func(a *Attempt, out shuffle.Sink) error
+	// Decode, if set, turns what Map emits back into the user's types.
+	Decode func(key, value []byte) (k, v any, err error)
 	// NewCombiner, if set, combines what Map emits.
 	NewCombiner func() shuffle.Combiner
 	// Recombine, if set, is a combiner that may change keys. It reads all that

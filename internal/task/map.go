@@ -45,7 +45,7 @@ func (a *Attempt) mapSplit() error {
 
 func (a *Attempt) mapTo(out shuffle.Sink) error {
 	if a.Settings.SkipLimit > 0 {
-		a.held = new(held)
+		a.held = &held{main: out}
 		out = a.held.wrap(out)
 	}
 	return a.call(func() error { return a.input().Map(a, out) })

@@ -16,7 +16,8 @@ import (
 // held keeps back what a record emits and counts until its map call has
 // returned, so that a record that is skipped leaves no trace.
 type held struct {
-	open   bool // a record is being tried
+	main   shuffle.Sink // as against those of extra outputs
+	open   bool         // a record is being tried
 	bytes  []byte
 	pairs  []heldPair
 	counts []heldCount
@@ -85,6 +86,14 @@ func (a *Attempt) try(apply func() error) error {
 	}
 	if err := a.Check(); err != nil {
 		return err // the attempt's failure, not the record's
+	}
+	if is[*OutcomeError](failed) {
+		return failed // such as a side file that was not given
+	}
+	for _, p := range h.pairs {
+		if p.out == h.main {
+			a.Count(MapOutputRecords, -1)
+		}
 	}
 	return a.skip(strings.TrimPrefix(failed.Error(), a.prefix()))
 }
