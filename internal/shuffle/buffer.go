@@ -57,7 +57,13 @@ func (b *buffer) add(index int, key, suffix, value []byte) bool {
 	if p.open.end+size > p.limit && !b.openChunk(p, size) {
 		return false
 	}
-	dst := short.Append(binary.AppendUvarint(b.mem[:p.open.end], uint64(len(key)+len(suffix))), key)
+	dst := binary.AppendUvarint(b.mem[:p.open.end], uint64(len(key)+len(suffix)))
+	if short.Loadable(key) { // short.Append, which is too large to be inlined
+		first, second := short.Load(key, short.Width)
+		dst = short.Store(dst, first, second, len(key))
+	} else {
+		dst = append(dst, key...)
+	}
 	if len(suffix) > 0 {
 		dst = short.Append(dst, suffix)
 	}

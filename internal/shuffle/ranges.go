@@ -13,10 +13,10 @@ type SampledKey struct {
 	Weight float64
 }
 
-// Bounds picks the keys that cut sample into the given number of ranges of
-// equal weight. It sorts sample.
+// Bounds picks the keys that cut sample into at most the given number of
+// ranges, as equal in weight as its heavy keys allow. It sorts sample.
 func Bounds(sample []SampledKey, partitions int) (bounds [][]byte) {
-	slices.SortStableFunc(sample, func(a, b SampledKey) int { return bytes.Compare(a.Key, b.Key) })
+	slices.SortFunc(sample, func(a, b SampledKey) int { return bytes.Compare(a.Key, b.Key) })
 	var total, below float64
 	for _, s := range sample {
 		total += s.Weight
@@ -27,24 +27,36 @@ func Bounds(sample []SampledKey, partitions int) (bounds [][]byte) {
 		}
 		below += s.Weight
 	}
-	return bounds
+	return slices.CompactFunc(bounds, bytes.Equal)
 }
 
 // ByRange returns the partition function that counts the bounds at or below a
 // key, so that partitions follow each other in key order.
 func ByRange(bounds [][]byte) func(key []byte) (int, error) {
-	// The search runs on 8-byte prefixes, padded to a power of two.
-	prefixes := slices.Repeat([]uint64{1<<64 - 1}, 1<<bits.Len(uint(len(bounds))))
+	if len(bounds) == 0 {
+		return func([]byte) (int, error) { return 0, nil }
+	}
+	// The search runs on the 8 bytes after those that all the bounds share.
+	shared := bounds[0][:commonPrefix(bounds[0], bounds[len(bounds)-1])]
+	words := slices.Repeat([]uint64{1<<64 - 1}, 1<<bits.Len(uint(len(bounds))))
 	for i, bound := range bounds {
-		prefixes[i] = keyPrefix(bound)
+		words[i] = firstWord(bound[len(shared):])
 	}
 	return func(key []byte) (int, error) {
-		prefix, below := keyPrefix(key), 0
-		for step := len(prefixes) / 2; step > 0; step /= 2 {
-			_, less := bits.Sub64(prefixes[below+step-1], prefix, 0)
+		if len(shared) > 0 {
+			switch bytes.Compare(key[:min(len(key), len(shared))], shared) {
+			case -1:
+				return 0, nil
+			case 1:
+				return len(bounds), nil
+			}
+		}
+		word, below := firstWord(key[len(shared):]), 0
+		for step := len(words) / 2; step > 0; step /= 2 {
+			_, less := bits.Sub64(words[below+step-1], word, 0)
 			below += step & -int(less)
 		}
-		if prefixes[below] != prefix {
+		if words[below] != word {
 			return below, nil
 		}
 		rest := bounds[below:]
@@ -52,4 +64,4 @@ func ByRange(bounds [][]byte) func(key []byte) (int, error) {
 	}
 }
 
-func keyPrefix(key []byte) uint64 { return bits.ReverseBytes64(sketchOf(key).a) }
+func firstWord(key []byte) uint64 { return bits.ReverseBytes64(sketchOf(key).a) }

@@ -45,10 +45,10 @@ type Writer struct {
 	out     io.Writer
 	tick    func() error
 	buf     []byte
-	flushed int64 // bytes before buf
-	block   int   // where in buf the open block starts
-	lastKey []byte
-	last    sketch // of lastKey; zero at the start of a block
+	flushed int64  // bytes before buf
+	block   int    // where in buf the open block starts
+	lastKey []byte // if it is long
+	last    sketch // of the last key; zero at the start of a block
 	sum     uint32
 	extent  Extent
 }
@@ -70,18 +70,21 @@ func (w *Writer) Size() int64 { return w.flushed + int64(len(w.buf)) }
 
 // Add appends a pair to the open segment.
 func (w *Writer) Add(key, value []byte) error {
-	buf := w.buf
-	if s := sketchOf(key); s == w.last && (len(key) <= short.Max || bytes.Equal(key, w.lastKey)) {
+	buf, s := w.buf, sketchOf(key)
+	switch {
+	case s == w.last && (len(key) <= short.Max || bytes.Equal(key, w.lastKey)):
 		buf = append(buf, 0)
-	} else {
-		buf = short.Append(binary.AppendUvarint(buf, uint64(len(key))+1), key)
-		w.last, w.lastKey = s, buf[len(buf)-len(key):]
+	case len(key) <= short.Max && cap(buf)-len(buf) > short.Width:
+		buf = short.Store(append(buf, byte(len(key)+1)), s.a, s.b, len(key))
+	default:
+		buf = append(binary.AppendUvarint(buf, uint64(len(key))+1), key...)
+		w.lastKey = buf[len(buf)-len(key):]
 	}
 	buf = binary.AppendUvarint(buf, uint64(len(value)))
 	if len(value) > 0 {
 		buf = short.Append(buf, value)
 	}
-	w.buf = buf
+	w.buf, w.last = buf, s
 	if len(buf)-w.block < blockSize {
 		return nil
 	}
