@@ -10,9 +10,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/quern/quern/internal/disk"
 	"github.com/quern/quern/internal/protocol"
@@ -33,9 +36,10 @@ type Worker struct {
 	// NewRunner is called once for each slot.
 	NewRunner func() Runner
 
-	mu      sync.Mutex
-	running map[schedule.AttemptID]*attempt // until their reports are acknowledged
-	held    map[schedule.AttemptID]bool     // map outputs
+	mu           sync.Mutex
+	running      map[schedule.AttemptID]*attempt // until their reports are acknowledged
+	held         map[schedule.AttemptID]bool     // map outputs
+	droppedBelow schedule.AttemptID
 }
 
 // A Runner runs one slot's attempts, one at a time.
@@ -68,6 +72,7 @@ func (w *Worker) Work(ctx context.Context) error {
 	w.mu.Unlock()
 	ctx, cancel := context.WithCancel(ctx)
 	var group sync.WaitGroup
+	defer w.dropOutputs(ctx, math.MaxUint64)
 	defer group.Wait()
 	defer cancel()
 	for slot := range w.Slots {
@@ -174,18 +179,23 @@ func (w *Worker) obey(ctx context.Context, orders protocol.Orders) {
 			a.cancel()
 		}
 	}
-	var unneeded []string
-	for id := range w.held {
-		if id < orders.DropBelow {
-			delete(w.held, id)
-			unneeded = append(unneeded, task.MapOutputPath(w.Scratch, id))
-		}
+	if orders.DropBelow > w.droppedBelow {
+		w.droppedBelow = orders.DropBelow
+		go w.dropOutputs(ctx, orders.DropBelow) // heartbeats must go on meanwhile
 	}
-	if len(unneeded) > 0 {
-		go func() { // large files take a while, and heartbeats must go on
-			for _, path := range unneeded {
-				_ = disk.From(ctx).RemoveAll(path) // or else it goes with the directory
-			}
-		}()
+}
+
+// dropOutputs removes the map outputs with ids below limit. Freeing a large
+// file takes a while, so there is a goroutine for each slot.
+func (w *Worker) dropOutputs(ctx context.Context, limit schedule.AttemptID) {
+	w.mu.Lock()
+	ids := slices.DeleteFunc(slices.Collect(maps.Keys(w.held)), func(id schedule.AttemptID) bool { return id >= limit })
+	maps.DeleteFunc(w.held, func(id schedule.AttemptID, _ bool) bool { return id < limit })
+	w.mu.Unlock()
+	var group errgroup.Group
+	group.SetLimit(w.Slots)
+	for _, id := range ids {
+		group.Go(func() error { return disk.From(ctx).RemoveAll(task.MapOutputPath(w.Scratch, id)) })
 	}
+	_ = group.Wait() // what is left goes with the directory
 }
