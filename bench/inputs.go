@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 
 	"golang.org/x/sync/errgroup"
@@ -63,6 +64,7 @@ func (b *bench) generate(in input) (string, error) {
 		return "", err
 	}
 	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, t := range in.tables {
 		for i := range t.files {
 			group.Go(func() error {

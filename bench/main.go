@@ -82,9 +82,9 @@ func (b *bench) compare(w workload) error {
 		if !b.contenders.MatchString(c.name) {
 			return true
 		}
-		missing := c.needs != "" && b.shell(c.needs).Run() != nil
+		missing := c.needs != "" && b.shell(c.needs, in).Run() != nil
 		if missing {
-			log.Printf("%s: left out %s, as this fails: %s", w.name, c.name, c.needs)
+			log.Printf("%s: left out %s, which is not set up here", w.name, c.name)
 		}
 		return missing
 	})
@@ -98,7 +98,7 @@ func (b *bench) compare(w workload) error {
 			if run == 0 || m.wall < best[i].wall {
 				best[i] = m
 			}
-			if m.output != best[0].output {
+			if !c.downloads && m.output != best[0].output {
 				return fmt.Errorf("the output of %s is not that of %s", c.name, contenders[0].name)
 			}
 		}

@@ -31,13 +31,16 @@ func (b *bench) measure(c contender, in string, ordered bool) (m measurement, er
 	if _, err := digest(filesIn(in), false); err != nil { // which warms the page cache
 		return m, err
 	}
-	cmd := b.shell(c.script)
-	cmd.Env = append(append(cmd.Env, c.env...), "IN="+in, "OUT="+out)
+	cmd := b.shell(c.script, in)
+	cmd.Env = append(append(cmd.Env, c.env...), "OUT="+out)
 	start := time.Now()
 	if text, err := cmd.CombinedOutput(); err != nil {
 		return m, fmt.Errorf("%w\n%s", err, text)
 	}
-	files := filesIn(out)
+	var files []string
+	if !c.downloads {
+		files = filesIn(out)
+	}
 	for _, path := range files {
 		f, err := os.Open(path)
 		if err != nil {
@@ -53,11 +56,11 @@ func (b *bench) measure(c contender, in string, ordered bool) (m measurement, er
 }
 
 // shell prepares script, with the programs that were built first on its path.
-func (b *bench) shell(script string) *exec.Cmd {
+func (b *bench) shell(script, in string) *exec.Cmd {
 	bin := filepath.Join(b.dir, "bin")
 	cmd := exec.Command("sh", "-c", script)
 	cmd.Env = append(os.Environ(), "LC_ALL=C", fmt.Sprint("CORES=", runtime.GOMAXPROCS(0)),
-		"BIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+		"IN="+in, "BIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	return cmd
 }
 

@@ -14,7 +14,8 @@ type workload struct {
 type contender struct {
 	name, script string
 	env          []string
-	needs        string // a command that succeeds if it is installed
+	needs        string // a command that prepares it, and fails if it is not installed
+	downloads    bool   // it only fetches the input, so it has no output to check
 }
 
 func program(name, command string) contender {
@@ -116,4 +117,7 @@ var workloads = []workload{
 	count("count-jsonl", visitsJSON, "read_json", "", "count(*)"),
 	{"grep-literal", records, true, []contender{program("Quern", "quern grep hello"), gnuGrep("-F hello")}},
 	{"grep-regexp", records, true, []contender{program("Quern", "quern grep '[a-m]+ping.*z'"), gnuGrep("-E '[a-m]+ping.*z'")}},
+	fromS3("words-s3", text, "2"),
+	fromS3("tiny-s3", tinyFiles, "1"),
+	fromHDFS(),
 }
