@@ -2,6 +2,7 @@ package quern
 
 import (
 	"cmp"
+	"context"
 	"flag"
 	"os"
 	"path/filepath"
@@ -41,6 +42,9 @@ type Command struct {
 	// Job is called once the flags are parsed, with the values of Args, in the
 	// coordinator and in every worker. It must build the same job in each.
 	Job func(args []string) (Job, error)
+	// Run, in place of a Job, makes this a command that has only its own Flags
+	// and no arguments. Ctrl-C ends ctx.
+	Run func(ctx context.Context) error
 	// Commands, in place of a Job, make this a program with subcommands.
 	Commands []Command
 }
@@ -58,7 +62,7 @@ func (c Command) Main() {
 func (c Command) lower() cli.Command {
 	lowered := cli.Command{
 		Name: c.Name, Args: c.Args, Inputs: cmp.Or(c.Inputs, "INPUT..."),
-		Summary: c.Summary, Help: c.Help, Example: c.Example, Flags: c.Flags,
+		Summary: c.Summary, Help: c.Help, Example: c.Example, Flags: c.Flags, Run: c.Run,
 	}
 	if c.Job != nil {
 		lowered.Plan = func(args []string) (*task.Job, error) {

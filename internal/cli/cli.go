@@ -31,6 +31,8 @@ type Command struct {
 	Summary, Help, Example string
 	Flags                  *flag.FlagSet
 	Plan                   func(args []string) (*task.Job, error)
+	// Run, in place of Plan, does something other than run a job.
+	Run func(context.Context) error
 }
 
 // A Program is a binary: one job of its own, or several as subcommands.
@@ -112,7 +114,7 @@ func watchSignals() (context.Context, func()) {
 
 func (p Program) cobraCommand(args []string) *cobra.Command {
 	root := p.Command.cobraCommand(args)
-	if p.Plan == nil {
+	if p.Plan == nil && p.Run == nil {
 		root.Use = p.Name
 		root.RunE = func(c *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -145,6 +147,8 @@ func (c Command) cobraCommand(args []string) *cobra.Command {
 	}
 	if c.Plan != nil {
 		c.makeRunnable(command, args)
+	} else if c.Run != nil {
+		c.makePlain(command)
 	}
 	return command
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"flag"
 	"fmt"
-	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -54,12 +53,7 @@ func (c Command) makeRunnable(command *cobra.Command, commandLine []string) {
 		if options.SkipBadRecords > 0 && options.Workers == 0 && options.Listen == "" && !options.Sequential {
 			options.Workers = 1 // only a supervised process can be seen to crash
 		}
-		options.Log = slog.New(slog.NewTextHandler(os.Stderr, nil))
-		outcome, err := watch.Run(command.Context(), command.CommandPath(), job, options)
-		for _, s := range outcome.Skipped {
-			options.Log.Warn("skipped a bad record", "file", s.File, "offset", s.Offset, "reason", s.Reason)
-		}
-		return err
+		return watch.Run(command.Context(), command.CommandPath(), job, options)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -43,8 +44,8 @@ func checkLaunchFlags(flags *pflag.FlagSet, o launch.Options) error {
 		return usageError{errors.New("--site-option and --start-timeout need --on")}
 	case o.StartTimeout < 0:
 		return usageError{errors.New("--start-timeout cannot be negative")}
-	case o.On == launch.Kubernetes && flags.Changed("report"):
-		return usageError{errors.New("--report would write its file in a pod, so it cannot go with --on kubernetes")}
+	case o.On == launch.Kubernetes && slices.ContainsFunc([]string{"report", "ui", "cpuprofile", "memprofile"}, flags.Changed):
+		return usageError{errors.New("--report, --ui and profiles would stay in a pod, so they cannot go with --on kubernetes")}
 	}
 	return nil
 }

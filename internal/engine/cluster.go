@@ -11,6 +11,7 @@ import (
 
 	"github.com/quern/quern/internal/coordinator"
 	"github.com/quern/quern/internal/remote"
+	"github.com/quern/quern/internal/status"
 )
 
 // leaveTimeout is how long workers have to clean up and go at a job's end.
@@ -72,9 +73,11 @@ func (c *cluster) addressVia(host string) string {
 func (r *run) startCluster(ctx context.Context, c *coordinator.Coordinator) (stopFunc, error) {
 	identity := remote.Identity{Program: r.config.Program, Job: c.Job()}
 	stopServing := r.cluster.credentials.Serve(r.cluster.listener, remote.Handler(identity, c))
-	if r.Listen != "" && r.plan == nil {
+	if r.Listening != nil {
+		r.Listening(r.cluster.addressVia("127.0.0.1"))
+	} else if r.Listen != "" && r.plan == nil {
 		host, _ := os.Hostname()
-		r.Log.Info("listening for workers", "join", r.cluster.addressVia(host), "secret", r.cluster.secretFrom)
+		r.Log.Info(status.Listening, "join", r.cluster.addressVia(host), "secret", r.cluster.secretFrom)
 	}
 	local, err := r.startLocalWorkers(c)
 	if err != nil {

@@ -38,6 +38,7 @@ func runOn(ctx context.Context, job *task.Job, o Options) (outcome coordinator.O
 		Stdout: o.Stdout, Stderr: os.Stderr, Log: o.Log,
 	}
 	o.Launch, o.Workers, o.Resources, o.Listen = launch.Options{}, 0, worker.Resources{}, cmp.Or(o.Listen, ":0")
+	o.Status.WaitFor("") // the platform says what for
 	err = platform.Run(ctx, request, func(plan launch.Plan) (err error) {
 		o.plan, o.Resume = &plan, plan.Resume
 		outcome, err = Run(ctx, job, o)

@@ -53,7 +53,7 @@ func (r *run) startLocalWorker(local *localWorkers) (*exec.Cmd, error) {
 	}
 	cmd := exec.Command(program, "worker", "--leashed", "--join", r.cluster.addressVia("127.0.0.1"),
 		"--slots", fmt.Sprint(r.Slots), "--memory", fmt.Sprint(r.Memory), "--scratch", r.scratch.Path)
-	cmd.Args[0], cmd.Stderr = os.Args[0], os.Stderr
+	cmd.Args[0], cmd.Stderr = os.Args[0], r.Stderr
 	cmd.Env = append(os.Environ(), remote.SecretVariable+"="+string(r.cluster.secret))
 	worker.Detach(cmd)
 	leash, err := cmd.StdinPipe()

@@ -8,11 +8,13 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/quern/quern/internal/coordinator"
 	"github.com/quern/quern/internal/status"
+	"github.com/quern/quern/internal/status/profile"
 	"github.com/quern/quern/internal/task"
 	"github.com/quern/quern/internal/worker"
 	"github.com/quern/quern/launch"
@@ -57,6 +59,13 @@ type Options struct {
 	Parameters []string
 	Log        *slog.Logger
 	Status     *status.Recorder // may be nil
+	// Listening, if set, is told where workers can join, and the user is not.
+	Listening func(address string)
+	// Stderr, if set, takes what the workers that the run starts write to theirs.
+	Stderr io.Writer
+	// Profile is asked of tasks in other processes, and added to Profiles.
+	Profile  profile.Kinds
+	Profiles *profile.Sum
 }
 
 // ErrSuspended, as the cause of its context, stops a run but leaves its state
@@ -94,7 +103,7 @@ func (o *Options) check(job *task.Job) error {
 func (o *Options) settings() task.Settings {
 	return task.Settings{
 		Output: o.Output, Print: o.Output == "", Format: o.Format, Compress: o.Compress,
-		Delimiter: o.Delimiter, SkipLimit: o.SkipBadRecords,
+		Delimiter: o.Delimiter, SkipLimit: o.SkipBadRecords, Profile: o.Profile,
 	}
 }
 
@@ -124,6 +133,7 @@ func appendFlag[T comparable](args []string, name string, value T) []string {
 // fill checks o and sets what was left to defaults.
 func (o *Options) fill(job *task.Job) (err error) {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	o.Stderr = cmp.Or[io.Writer](o.Stderr, os.Stderr)
 	if err := o.check(job); err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func Run(ctx context.Context, job *task.Job, options Options) (_ coordinator.Out
 func (r *run) configure() (err error) {
 	r.config = coordinator.Config{
 		Job: r.job, Inputs: r.Inputs, SideFiles: r.SideFiles, Reducers: r.Reducers, SplitSize: r.SplitSize,
-		Resume: r.Resume, Overwrite: r.Overwrite, Arguments: r.identity(), Foreign: r.Listen != "", Log: r.Log, Status: r.Status,
+		Resume: r.Resume, Overwrite: r.Overwrite, Arguments: r.identity(), Foreign: r.Listen != "", Log: r.Log, Status: r.Status, Profiles: r.Profiles,
 		Briefing: protocol.Briefing{Args: r.Args, Settings: r.settings(), WorkerTimeout: r.WorkerTimeout},
 		Schedule: schedule.Config{MaxAttempts: r.MaxAttempts, TaskTimeout: r.TaskTimeout},
 	}

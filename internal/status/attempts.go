@@ -31,7 +31,7 @@ func (r *Recorder) begin(now Seconds, assign schedule.Assign) {
 	r.attempts = append(r.attempts, a)
 	if a.Backup {
 		r.backups++
-		r.announce(Event{now, BackupStarted, w.ID, fmt.Sprintf("A backup of %s %d, which is slow, started on %s", a.Phase, a.Task, w.ID)})
+		r.announce(Event{now, BackupStarted, w.ID, fmt.Sprintf("a backup of %s %d, which is slow, started on %s", a.Phase, a.Task, w.ID)})
 	}
 }
 
@@ -77,7 +77,7 @@ func (r *Recorder) end(now Seconds, ended schedule.Ended, reported *task.Result,
 	}
 	r.retire(now, ended.Attempt, live, ended.Outcome.String())
 	if !jobFailed && (ended.Outcome == schedule.Failed || ended.Outcome == schedule.Hung) {
-		r.announce(Event{now, AttemptFailed, a.Worker, fmt.Sprintf("An attempt at %s %d failed on %s: %s", a.Phase, a.Task, a.Worker, firstLine(a.Error))})
+		r.announce(Event{now, AttemptFailed, a.Worker, fmt.Sprintf("an attempt at %s %d failed on %s: %s", a.Phase, a.Task, a.Worker, firstLine(a.Error))})
 	}
 }
 

@@ -107,8 +107,11 @@ func (q *inquiry) skew(p Partitions) {
 	}
 	advice := "More --reducers, or another partitioner, would spread it."
 	if i := slices.IndexFunc(p.Heaviest, func(k Key) bool { return k.Partition == largest.Task }); i >= 0 {
-		advice = fmt.Sprintf("Its heaviest key is %s, with %s. One task gets all of a key's values: combine them in the maps, or split the key.",
-			p.Heaviest[i].Key, Count(p.Heaviest[i].Values, "value"))
+		key, values := p.Heaviest[i], Count(p.Heaviest[i].Values, "value")
+		if key.AtLeast {
+			values = "at least " + values
+		}
+		advice = fmt.Sprintf("Its heaviest key is %s, with %s. One task gets all of a key's values: combine them in the maps, or split the key.", key.Key, values)
 	}
 	q.say("skew", "The partition of %s is skewed: it has %s and took %v, where a typical one has %s and took %v. %s",
 		q.name(largest), Bytes(largest.Bytes), largest.took(), Bytes(usual.Bytes), usual.took(), advice)

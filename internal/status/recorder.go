@@ -95,6 +95,9 @@ func (r *Recorder) Observe(s *schedule.Scheduler, commands []schedule.Command, r
 				r.noteWorkers(s)
 				r.announceWorker(now, command)
 			case schedule.Assign:
+				if _, known := r.byID[command.Worker]; !known { // it joined before the first round
+					r.noteWorkers(s)
+				}
 				r.begin(now, command)
 			case schedule.Ended:
 				r.end(now, command, reported, jobFailed)
@@ -180,7 +183,7 @@ func (r *Recorder) announceWorker(now Seconds, change schedule.WorkerChanged) {
 	case change.State == schedule.Gone:
 		kind, verb = WorkerLost, "was lost"
 	}
-	r.announce(Event{now, kind, change.Worker, fmt.Sprintf("Worker %s %s: %s", change.Worker, verb, firstLine(change.Reason))})
+	r.announce(Event{now, kind, change.Worker, fmt.Sprintf("worker %s %s: %s", change.Worker, verb, firstLine(change.Reason))})
 }
 
 func (r *Recorder) announce(e Event) {

@@ -12,6 +12,10 @@ const (
 	Version = 1
 )
 
+// Listening is the message that is logged when workers can join, with their
+// address as "join" and the place of the secret as "secret".
+const Listening = "listening for workers"
+
 // Seconds is a duration, or a time since the job started.
 type Seconds float64
 
@@ -178,6 +182,7 @@ type Partitions struct {
 type Key struct {
 	Key       string `json:"key"`
 	Values    int64  `json:"values"`
+	AtLeast   bool   `json:"atLeast"` // there may have been more
 	Partition int    `json:"partition"`
 }
 

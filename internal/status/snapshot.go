@@ -109,7 +109,7 @@ func partitions(stage int, reduces []*task.Result) Partitions {
 		}
 		p.Bytes[i] = winner.Bytes
 		if key := winner.Heaviest; key.Values > 1 {
-			p.Heaviest = append(p.Heaviest, Key{key.Key, key.Values, i})
+			p.Heaviest = append(p.Heaviest, Key{key.Key, key.Values, key.AtLeast, i})
 		}
 	}
 	slices.SortFunc(p.Heaviest, func(a, b Key) int { return cmp.Or(cmp.Compare(b.Values, a.Values), a.Partition-b.Partition) })

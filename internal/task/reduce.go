@@ -43,11 +43,15 @@ func (a *Attempt) reduce() (err error) {
 
 // Pass sends every pair of in to out.
 func (a *Attempt) Pass(in *shuffle.Merger, out shuffle.Sink) error {
+	var watch keyWatch
 	for in.Next() {
 		if err := out.Add(in.Key, in.Value); err != nil {
 			return err
 		}
 		if a.Due() {
+			if values := watch.see(in.Key, in.Pairs); a.DescribeKey != nil && values > max(a.Result.Heaviest.Values, 1) {
+				a.Result.Heaviest = Group{a.DescribeKey(watch.key), values, true}
+			}
 			if err := a.Check(); err != nil {
 				return err
 			}

@@ -5,6 +5,7 @@ import (
 	"github.com/quern/quern/internal/output"
 	"github.com/quern/quern/internal/schedule"
 	"github.com/quern/quern/internal/shuffle"
+	"github.com/quern/quern/internal/status/profile"
 	"github.com/quern/quern/storage"
 )
 
@@ -21,6 +22,7 @@ type Settings struct {
 	SkipLimit int
 	// SideFiles are copies in the work area, by the names that tasks use.
 	SideFiles map[string]storage.File
+	Profile   profile.Kinds
 }
 
 // Encoding returns how job's output is written under these settings.
@@ -84,6 +86,8 @@ type Result struct {
 	Heaviest Group
 	// Log is the end of what the attempt wrote to standard error, if known.
 	Log string
+	// Profile is of an attempt that had a process to itself, if one was asked for.
+	Profile *profile.Taken
 	// Crashed says that the process died, and CrashedAt on which record.
 	Crashed   bool
 	CrashedAt *Place
@@ -100,6 +104,8 @@ type Skipped struct {
 type Group struct {
 	Key    string
 	Values int64
+	// AtLeast says that there may have been more.
+	AtLeast bool
 }
 
 // Counters are named sums.
