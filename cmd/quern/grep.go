@@ -1,10 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"flag"
 	"regexp"
 	"regexp/syntax"
-	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/quern/quern"
@@ -30,8 +31,12 @@ func grepCommand() quern.Command {
 }
 
 func grep(pattern string, fixed, ignoreCase, invert bool) (quern.Job, error) {
-	if fixed && !ignoreCase && !invert { // which also finds bytes that are not UTF-8
-		return quern.Map(quern.LinesContaining([]byte(pattern)), wholeLine).Format("lines"), nil
+	if fixed && !ignoreCase { // which also finds bytes that are not UTF-8
+		text := []byte(pattern)
+		if invert {
+			return keepLines(quern.Lines(), func(line []byte) bool { return !bytes.Contains(line, text) }), nil
+		}
+		return quern.Map(quern.LinesContaining(text), wholeLine).Format("lines"), nil
 	}
 	if fixed {
 		pattern = regexp.QuoteMeta(pattern)
@@ -54,12 +59,16 @@ func grep(pattern string, fixed, ignoreCase, invert bool) (quern.Job, error) {
 		}
 		source = quern.LinesContaining([]byte(literal))
 	}
+	return keepLines(source, func(line []byte) bool { return re.Match(line) != invert }), nil
+}
+
+func keepLines(source quern.Source[[]byte], keep func(line []byte) bool) quern.Job {
 	return quern.Map(source, func(line []byte, out *quern.Emitter[[]byte, struct{}]) error {
-		if re.Match(line) != invert {
+		if keep(line) {
 			out.Emit(line, struct{}{})
 		}
 		return nil
-	}).Format("lines"), nil
+	}).Format("lines")
 }
 
 // requiredLiteral returns the longest text that every match of re contains, so
@@ -67,9 +76,9 @@ func grep(pattern string, fixed, ignoreCase, invert bool) (quern.Job, error) {
 func requiredLiteral(re *syntax.Regexp) (longest string) {
 	switch re.Op {
 	case syntax.OpLiteral:
-		// U+FFFD also matches any invalid byte.
-		if re.Flags&syntax.FoldCase == 0 && !slices.Contains(re.Rune, utf8.RuneError) {
-			return string(re.Rune)
+		// U+FFFD also matches any invalid byte, and stands in for a surrogate.
+		if text := string(re.Rune); re.Flags&syntax.FoldCase == 0 && !strings.ContainsRune(text, utf8.RuneError) {
+			return text
 		}
 	case syntax.OpRepeat:
 		if re.Min > 0 {
