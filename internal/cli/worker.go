@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,13 +50,7 @@ see the job's input and output at the same paths. It may start first.`,
 		if m.Coordinator == "" || len(args) > 0 {
 			return usageError{errors.New("a worker takes --join ADDR, and gets the job's arguments from there")}
 		}
-		m.Secret = func() (remote.Secret, error) {
-			secret, _, err := engine.FindSecret(tokenFile, remote.ReadSecret)
-			if err != nil {
-				err = fmt.Errorf("no secret in %s, and none in a file: %w", remote.SecretVariable, err)
-			}
-			return secret, err
-		}
+		m.Secret, m.Log = secretSource(tokenFile), slog.New(slog.NewTextHandler(os.Stderr, nil))
 		ctx, cancel := context.WithCancelCause(command.Context())
 		defer cancel(nil)
 		if leashed {
@@ -68,4 +65,20 @@ see the job's input and output at the same paths. It may start first.`,
 		return nil
 	}
 	return command
+}
+
+// secretSource returns the way to get the secret. That from standard input is
+// read at once, ahead of anything else that reads there.
+func secretSource(tokenFile string) func() (remote.Secret, error) {
+	if tokenFile == "-" {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // a secret that is cut off is refused
+		return func() (remote.Secret, error) { return remote.Secret(strings.TrimSpace(line)), nil }
+	}
+	return func() (remote.Secret, error) {
+		secret, _, err := engine.FindSecret(tokenFile, remote.ReadSecret)
+		if err != nil {
+			err = fmt.Errorf("no secret in %s, and none in a file: %w", remote.SecretVariable, err)
+		}
+		return secret, err
+	}
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/quern/quern/internal/status"
 )
 
-// leaveTimeout is how long workers have to clean up and go at a job's end.
-const leaveTimeout = 600 * time.Millisecond
+// leaveTimeout is how long workers have to hear of a job's end. One that misses
+// it goes on trying the coordinator until its patience runs out.
+const leaveTimeout = 2 * time.Second
 
 // A cluster is the coordinator's door for workers in other processes.
 type cluster struct {
@@ -93,8 +94,10 @@ func (r *run) startCluster(ctx context.Context, c *coordinator.Coordinator) (sto
 		local.hangUp()
 		return sync.OnceFunc(func() {
 			defer cancel()
-			awaitLeaving(ctx)
-			local.wait(ctx)
+			local.wait()
+			if r.config.Foreign {
+				awaitLeaving(ctx)
+			}
 			stopServing()
 		})
 	}, nil

@@ -1,17 +1,20 @@
 package engine
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"sync"
+	"time"
 
 	"github.com/quern/quern/internal/coordinator"
 	"github.com/quern/quern/internal/remote"
 	"github.com/quern/quern/internal/worker"
 )
+
+// exitTimeout is how long local workers have to exit at a job's end.
+const exitTimeout = 600 * time.Millisecond
 
 // localWorkers are the worker processes that a run started on this machine.
 // Each ends when its standard input is closed, and so also if this process dies.
@@ -51,10 +54,10 @@ func (r *run) startLocalWorker(local *localWorkers) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(program, "worker", "--leashed", "--join", r.cluster.addressVia("127.0.0.1"),
-		"--slots", fmt.Sprint(r.Slots), "--memory", fmt.Sprint(r.Memory), "--scratch", r.scratch.Path)
+	cmd := exec.Command(program, "worker", "--leashed", "--token-file", "-", "--join", r.cluster.addressVia("127.0.0.1"),
+		"--slots", fmt.Sprint(r.Slots), "--memory", fmt.Sprint(r.Memory), "--scratch", r.scratch.Path,
+		"--wait", worker.Forever.String()) // this process may be suspended for long, as by Ctrl-Z
 	cmd.Args[0], cmd.Stderr = os.Args[0], r.Stderr
-	cmd.Env = append(os.Environ(), remote.SecretVariable+"="+string(r.cluster.secret))
 	worker.Detach(cmd)
 	leash, err := cmd.StdinPipe()
 	if err != nil {
@@ -63,6 +66,8 @@ func (r *run) startLocalWorker(local *localWorkers) (*exec.Cmd, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+	// Unlike the environment, a pipe leaves no trace. A worker that cannot read it has exited.
+	_, _ = io.WriteString(leash, string(r.cluster.secret)+"\n")
 	local.processes, local.leashes = append(local.processes, cmd.Process), append(local.leashes, leash)
 	return cmd, nil
 }
@@ -73,11 +78,12 @@ func (l *localWorkers) hangUp() {
 	}
 }
 
-// wait kills the workers that have not exited by the time that ctx ends.
-func (l *localWorkers) wait(ctx context.Context) {
+// wait kills the workers that do not exit soon. Their files are in this
+// process's scratch directory, and go with that.
+func (l *localWorkers) wait() {
 	select {
 	case <-l.exited:
-	case <-ctx.Done():
+	case <-time.After(exitTimeout):
 		for _, p := range l.processes {
 			_ = p.Kill()
 		}

@@ -70,7 +70,7 @@ type Options struct {
 
 // ErrSuspended, as the cause of its context, stops a run but leaves its state
 // for a resumption. Any other cause discards the job.
-var ErrSuspended = errors.New("terminated")
+var ErrSuspended = launch.ErrSuspended
 
 func (o *Options) inProcess() bool { return o.Workers == 0 && o.Listen == "" }
 
@@ -80,6 +80,8 @@ func (o *Options) check(job *task.Job) error {
 		return fmt.Errorf("--reducers must be from 1 to %d", coordinator.MaxReducers)
 	case o.SplitSize < 0 || o.Workers < 0 || o.SkipBadRecords < 0 || o.TaskTimeout < 0 || o.MaxAttempts < 0:
 		return errors.New("--split-size, --workers, --skip-bad-records, --task-timeout and --max-attempts cannot be negative")
+	case o.Workers > 0 && !worker.Supervises:
+		return worker.ErrUnsupported
 	case !o.inProcess() && o.WorkerTimeout < 500*time.Millisecond:
 		return errors.New("--worker-timeout must be at least 500ms")
 	case o.Output == "" && (o.Resume || o.Overwrite):

@@ -109,7 +109,7 @@ func (r *run) coordinate(ctx context.Context, c *coordinator.Coordinator) (coord
 	}
 	stop, err := start(ctx, c)
 	if err != nil {
-		return coordinator.Outcome{}, errors.Join(err, c.Discard(ctx))
+		return coordinator.Outcome{}, c.Abandon(ctx, err)
 	}
 	outcome, err := c.Run(ctx)
 	// Workers that may yet serve another coordinator are not dismissed.
@@ -129,12 +129,12 @@ func (r *run) coordinate(ctx context.Context, c *coordinator.Coordinator) (coord
 	if err == nil {
 		err = r.print(ctx, outcome)
 	}
-	if err != nil && resumable() {
+	if err != nil && resumable() && !errors.Is(err, storage.ErrSuperseded) {
 		c.Suspend()
 		return coordinator.Outcome{}, fmt.Errorf("%w; --resume continues the job", cmp.Or(context.Cause(ctx), err))
 	}
 	if err != nil {
-		return coordinator.Outcome{}, errors.Join(cmp.Or(context.Cause(ctx), err), c.Discard(ctx))
+		return coordinator.Outcome{}, c.Abandon(ctx, cmp.Or(context.Cause(ctx), err))
 	}
 	if err := c.Discard(ctx); err != nil {
 		r.Log.Warn("temporary files are left", "error", err)
