@@ -101,6 +101,10 @@ type Placement struct {
 	Workers int
 }
 
+// ErrSuspended, as the cause of its context, stops a run but leaves its state
+// for a resumption. Any other cause discards the job.
+var ErrSuspended = errors.New("terminated")
+
 // ErrReclaimed means that the platform took the workers away, through no fault
 // of the job, whose state is therefore kept for --resume.
 var ErrReclaimed = errors.New("every worker was stopped")

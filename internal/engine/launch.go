@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -35,7 +36,7 @@ func runOn(ctx context.Context, job *task.Job, o Options) (outcome coordinator.O
 	request := launch.Job{
 		Options: o.Launch, Args: o.Args, Paths: o.paths(job), Output: o.Output, Resume: o.Resume,
 		Workers: o.Workers, Slots: o.Slots, Memory: o.Memory, Scratch: o.Scratch,
-		Stdout: o.Stdout, Stderr: os.Stderr, Log: o.Log,
+		Stdout: o.Stdout, Stderr: cmp.Or[io.Writer](o.Stderr, os.Stderr), Log: o.Log,
 	}
 	o.Launch, o.Workers, o.Resources, o.Listen = launch.Options{}, 0, worker.Resources{}, cmp.Or(o.Listen, ":0")
 	o.Status.WaitFor("") // the platform says what for

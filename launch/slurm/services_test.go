@@ -146,6 +146,18 @@ func TestInterruptLeavesTheQueue(t *testing.T) {
 	f.wantAllGivenBack("")
 }
 
+func TestSurvivesANodeSetDownWithinAnAllocation(t *testing.T) {
+	f := newFixture(t)
+	job := launchtest.Start(t, "salloc", append([]string{"--nodes=3", "--no-kill", launchtest.Program}, f.args("-o", f.out)...)...)
+	job.Until("each node runs a task", func() bool { return len(f.gate.Waiting()) == 3 })
+	launchtest.Output(t, "scontrol", "update", "nodename=n3", "state=down", "reason=test")
+	defer launchtest.Output(t, "scontrol", "update", "nodename=n3", "state=resume")
+	job.Until("its task has gone", func() bool { return !slices.Contains(f.gate.Waiting(), "n3") })
+	f.gate.Open()
+	job.Want(0)
+	f.wantResult()
+}
+
 // This test comes last, as the node stays down.
 func TestSurvivesALostNode(t *testing.T) {
 	f := newFixture(t)

@@ -52,7 +52,7 @@ func host(service string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := Run("env", "CGO_ENABLED=0", "go", "build", "-tags=services", "-o", dir, "../internal/launchtest/job"); err != nil {
+	if err := Run("env", "CGO_ENABLED=0", "go", "build", "-tags=services", "-ldflags=-s", "-o", dir, "../internal/launchtest/job"); err != nil {
 		return err
 	}
 	if err := Run(Script(service), "up", dir); err != nil {

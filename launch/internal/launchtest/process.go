@@ -38,7 +38,7 @@ func Start(t *testing.T, name string, args ...string) *Process {
 	}()
 	t.Cleanup(func() {
 		<-p.done
-		t.Logf("%q said:\n%s", args, p.Said())
+		t.Logf("it ended with %v and said:\n%s", p.ProcessState, p.Said())
 	})
 	return p
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/quern/quern"
+	_ "github.com/quern/quern/launch/kubernetes"
 	_ "github.com/quern/quern/launch/slurm"
 	_ "github.com/quern/quern/storage/s3"
 )
