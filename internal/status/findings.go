@@ -168,7 +168,7 @@ func (q *inquiry) backupsWon() string {
 	if len(won) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" Backups finished %s sooner.", Count(len(won), "task"))
+	return fmt.Sprintf(" A backup finished first in %s.", Count(len(won), "task"))
 }
 
 func (q *inquiry) spills() {

@@ -11,8 +11,8 @@ const isFinal = () => report.state !== "planning" && report.state !== "running";
 // receive takes in a report, which lacks the attempts that earlier ones saw end.
 function receive(next) {
   report = next;
-  for (const a of report.attempts) attemptsByID.set(a.id, Object.assign(a, { look: lookOf(a) }));
-  attempts = [...attemptsByID.values()].sort((a, b) => a.start - b.start);
+  for (const a of report.attempts) attemptsByID.set(a.id, Object.assign(a, { look: lookOf(a), order: +a.id.split("-")[1] }));
+  attempts = [...attemptsByID.values()].sort((a, b) => a.order - b.order);
   render();
 }
 

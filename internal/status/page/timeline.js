@@ -4,7 +4,7 @@ const looks = [
   { name: "prepare", label: "survey or sample" },
   { name: "map", label: "map" },
   { name: "reduce", label: "reduce" },
-  { name: "dropped", label: "not needed", mark: "–" },
+  { name: "dropped", label: "called off", mark: "–" },
   { name: "again", label: "run again", mark: "R" },
   { name: "backup", label: "backup", mark: "B" },
   { name: "lost", label: "lost", mark: "!" },
