@@ -54,7 +54,11 @@ func (s *Scheduler) assignTasks() {
 	}
 	// A slot that is still free has nothing better to do: the phase nears its end.
 	if len(s.round.stragglers) > 0 && s.hasRoomForBackup() {
-		s.offer(normal, func(w *worker) *task { return s.pickStraggler(p, w) })
+		group := normal
+		if !s.anyUsable(func(w *worker) bool { return w.speed == normal }) {
+			group = slow // which still beats an attempt that is stuck
+		}
+		s.offer(group, func(w *worker) *task { return s.pickStraggler(p, w) })
 	}
 }
 
