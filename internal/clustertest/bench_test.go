@@ -20,7 +20,7 @@ const (
 type scenario struct {
 	workers  int
 	slowdown int            // of the last worker
-	signal   syscall.Signal // sent to the last worker in its fifth map
+	signal   syscall.Signal // sent to the last worker in its first reduce
 	flags    []string
 }
 
@@ -30,10 +30,9 @@ func BenchmarkStraggler(b *testing.B) {
 	b.Run("7 and a slow one, no backup", scenario{workers: 8, slowdown: 20, flags: []string{"--no-backup"}}.bench)
 }
 
-// A worker's loss makes all that it did worthless, so the time to beat is that
-// of the others alone.
+// The worker is lost at the worst moment, when it has the most maps and nearly
+// every reduce needs them. All its work is lost, so compare with 7 healthy ones.
 func BenchmarkLostWorker(b *testing.B) {
-	b.Run("8 healthy", scenario{workers: 8}.bench)
 	b.Run("7 and a killed one", scenario{workers: 8, signal: syscall.SIGKILL}.bench)
 	b.Run("7 and a silent one", scenario{workers: 8, signal: syscall.SIGSTOP}.bench)
 }
@@ -54,7 +53,7 @@ func (s scenario) bench(b *testing.B) {
 		b.StartTimer()
 		job := c.listen(append([]string{"--no-backup=false", "--worker-timeout", benchTimeout.String()}, s.flags...)...)
 		if s.signal != 0 {
-			c.await("its fifth map", func() bool { return len(c.visits("map-*", last.name)) >= 5 })
+			c.await("its first reduce", func() bool { return c.visits("reduce-*", last.name) != nil })
 			last.signal(s.signal)
 		}
 		job.exits(0)

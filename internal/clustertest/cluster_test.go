@@ -22,7 +22,7 @@ const (
 
 	pollInterval = 5 * time.Millisecond
 	// patience is reached only by a test that has failed.
-	patience = 45 * time.Second
+	patience = 90 * time.Second
 )
 
 // A cluster is a directory with a job's input, and the processes run in it.

@@ -22,7 +22,7 @@ func TestWorkerIsKilled(t *testing.T) {
 		t.Run(point, func(t *testing.T) {
 			c := newCluster(t)
 			busy := c.trap(point, "a", hold)
-			job, a := c.listen(), c.worker("a")
+			job, a := c.listen("--worker-timeout", "10m"), c.worker("a") // its connection tells
 			busy.sprung()
 			c.destroy(a)
 			c.worker("b")
@@ -225,7 +225,7 @@ func TestZombieReduceLeavesNoTrace(t *testing.T) {
 	c.worker("b")
 	last.sprung()
 	zombie.release()
-	c.await("the zombie to finish", func() bool { return len(c.find("scratch/a", "1-*")) == maps })
+	c.await("the zombie to finish", func() bool { return len(c.find("scratch/a", "1-*")) == len(c.find("scratch/a", "*.map")) })
 	a.signal(syscall.SIGCONT)
 	c.awaitJournaled(keysCounter, reduces-1)
 	last.release()

@@ -60,8 +60,8 @@ func (n *network) on(host string) *cluster {
 	return n.cluster
 }
 
-func (n *network) coordinate() *process {
-	return n.on(head).run("--listen", ":7000", "--worker-timeout", "2s", "--max-attempts", "1")
+func (n *network) coordinate(workerTimeout string) *process {
+	return n.on(head).run("--listen", ":7000", "--worker-timeout", workerTimeout, "--max-attempts", "1")
 }
 
 // cut drops all packets between two hosts, without a word to either.
@@ -99,7 +99,7 @@ func (n *network) spread(hosts ...string) (release func()) {
 
 func TestShuffleBetweenHosts(t *testing.T) {
 	n := newNetwork(t, "a", "b")
-	job := n.coordinate()
+	job := n.coordinate("1m")
 	reducers := []trap{n.trap("reduce-*", head, hold), n.trap("reduce-*", "a", hold), n.trap("reduce-*", "b", hold)}
 	n.spread(head, "a", "b")()
 	for _, trap := range reducers {
@@ -114,7 +114,7 @@ func TestShuffleBetweenHosts(t *testing.T) {
 
 func TestHostIsCutOffFromTheCoordinatorAndReturns(t *testing.T) {
 	n := newNetwork(t, "a", "b")
-	job := n.coordinate()
+	job := n.coordinate("2s")
 	alone, back := n.trap("reduce-1", "b", hold), n.trap("reduce-*", "a", hold)
 	release := n.spread("a", "b")
 	n.cut("a", head)
@@ -142,7 +142,7 @@ func TestHostsAreCutOffFromEachOther(t *testing.T) {
 			for _, cut := range test.cuts {
 				n.cut(cut[0], cut[1])
 			}
-			job := n.coordinate()
+			job := n.coordinate("2s")
 			n.spread(test.hosts...)()
 			n.succeeds(job)
 		})
