@@ -36,10 +36,12 @@ var compressions = []compression{
 	{"zip", []string{".zip"}, startsWith("PK\x03\x04"), nil},
 	{"7z", []string{".7z"}, startsWith("7z\xbc\xaf\x27\x1c"), nil},
 	{"rar", []string{".rar"}, startsWith("Rar!\x1a\x07"), nil},
-	{"lz4", []string{".lz4"}, startsWith("\x04\x22\x4d\x18"), nil},
+	{"lz4", []string{".lz4"}, nil, (*decoders).openHadoopLZ4},
+	{"framed lz4", nil, startsWith("\x04\x22\x4d\x18"), nil},
 	{"lzo", []string{".lzo", ".lzo_deflate"}, startsWith("\x89LZO\x00"), nil},
-	{"snappy", []string{".snappy"}, startsWith("\xff\x06\x00\x00sNaPpY"), nil},
-	{"deflate", []string{".deflate"}, nil, nil},
+	{"snappy", []string{".snappy"}, nil, (*decoders).openHadoopSnappy},
+	{"framed snappy", nil, startsWith("\xff\x06\x00\x00sNaPpY"), nil},
+	{"deflate", []string{".deflate"}, nil, (*decoders).openDeflate},
 }
 
 // tarball is told by name alone, as it starts like any compressed file.
@@ -80,6 +82,9 @@ func compressionByName(name string) *compression {
 	return nil
 }
 
+// NamedAsCompressed reports whether a file's name claims a compression.
+func NamedAsCompressed(name string) bool { return compressionByName(name) != nil }
+
 // compressionOf returns the readable compression of the file that starts with
 // head, or nil if it has none.
 func compressionOf(name string, head []byte) (*compression, error) {
@@ -93,7 +98,7 @@ func compressionOf(name string, head []byte) (*compression, error) {
 		c = &compressions[i]
 	case c == nil:
 		return nil, nil
-	case c.open != nil:
+	case c.open != nil && c.starts != nil:
 		return nil, Finalf("%s: is named like a %s file but is not one; rename it if it is not compressed", name, c.name)
 	}
 	if c.open == nil {

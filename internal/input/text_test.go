@@ -84,8 +84,8 @@ func TestRefusedFiles(t *testing.T) {
 		"plain.bz2":   {"plain text\n", "is not one"},
 		"wide.zst":    {"\x28\xb5\x2f\xfd\x00\xa0\x01\x00\x00", "--long=27"},
 		"a.xz":        {"\xfd7zXZ\x00....", "cannot read xz"},
-		"a.snappy":    {"\x00\x00\x00\x04....", "cannot read snappy"},
-		"a.lz4":       {"\x00\x00\x00\x04....", "cannot read lz4"},
+		"a.snappy":    {"\x00\x00\x00\x04....", "snappy data is corrupt"},
+		"a.lz4":       {"\x04\x22\x4d\x18....", "cannot read framed lz4"},
 		"sheet.xlsx":  {"PK\x03\x04....", "cannot read zip"},
 		"a.tar.gz":    {gzipped("a\x00\x00"), "cannot read tar"},
 	} {

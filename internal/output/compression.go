@@ -22,16 +22,20 @@ var compressions = []Compression{
 	{"", "", func(w io.Writer) io.WriteCloser { return uncompressed{w} }},
 	{"gzip", ".gz", func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) }},
 	{"zstd", ".zst", newZstd},
+	{"bzip2", ".bz2", newBzip2},
+	{"deflate", ".deflate", newDeflate},
+	{"hadoop-snappy", ".snappy", newHadoopSnappy},
+	{"hadoop-lz4", ".lz4", newHadoopLZ4},
 }
 
-// LookupCompression returns "gzip", "zstd" or, for the empty name, none.
+// LookupCompression returns the one of that name or, for the empty name, none.
 func LookupCompression(name string) (Compression, error) {
 	for _, c := range compressions {
 		if strings.EqualFold(c.Name, name) {
 			return c, nil
 		}
 	}
-	return Compression{}, fmt.Errorf("unknown compression %q; choose gzip or zstd", name)
+	return Compression{}, fmt.Errorf("unknown compression %q; choose gzip or zstd, or for Hadoop bzip2, deflate, hadoop-snappy or hadoop-lz4", name)
 }
 
 type uncompressed struct{ io.Writer }
