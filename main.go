@@ -45,6 +45,12 @@ type Command struct {
 	// Run, in place of a Job, makes this a command that has only its own Flags
 	// and no arguments. Ctrl-C ends ctx.
 	Run func(ctx context.Context) error
+	// Translate, if set, lets the command take another program's arguments, by
+	// turning them into flags and inputs. Workers are given its result, which
+	// it must return unchanged.
+	Translate func(args []string) ([]string, error)
+	// ExitStatus, if set, replaces the usual exit status after an error.
+	ExitStatus func(err error, usual int) int
 	// Commands, in place of a Job, make this a program with subcommands.
 	Commands []Command
 }
@@ -62,7 +68,9 @@ func (c Command) Main() {
 func (c Command) lower() cli.Command {
 	lowered := cli.Command{
 		Name: c.Name, Args: c.Args, Inputs: cmp.Or(c.Inputs, "INPUT..."),
-		Summary: c.Summary, Help: c.Help, Example: c.Example, Flags: c.Flags, Run: c.Run,
+		Summary: c.Summary, Help: c.Help, Example: c.Example,
+		Translate: c.Translate, ExitStatus: c.ExitStatus,
+		Flags: c.Flags, Run: c.Run,
 	}
 	if c.Job != nil {
 		lowered.Plan = func(args []string) (*task.Job, error) {

@@ -18,6 +18,7 @@ func main() {
 			sortCommand(),
 			grepCommand(),
 			countCommand(),
+			streamingCommand(),
 			demoCommand(),
 		},
 	}.Main()

@@ -31,6 +31,9 @@ type Command struct {
 	Summary, Help, Example string
 	Flags                  *flag.FlagSet
 	Plan                   func(args []string) (*task.Job, error)
+	// Translate and ExitStatus, if set, make this speak another program's dialect.
+	Translate  func(args []string) ([]string, error)
+	ExitStatus func(err error, usual int) int
 	// Run, in place of Plan, does something other than run a job.
 	Run func(context.Context) error
 }
@@ -55,8 +58,8 @@ var errInterrupted = errors.New("interrupted")
 // A usageError is a mistake in the command line.
 type usageError struct{ error }
 
-// Main runs the command line and returns the exit status.
-func (p Program) Main(args []string) int {
+// execute runs a command line of Quern's own kind, and reports any error.
+func (p Program) execute(args []string) (status int, err error) {
 	// Reading these takes them out of the environment, before any child starts.
 	remote.SecretFromEnvironment()
 	worker.IsChild()
@@ -66,6 +69,11 @@ func (p Program) Main(args []string) int {
 	root := p.cobraCommand(args)
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
+	return p.report(command, err), err
+}
+
+// report prints err, if it is news, and returns the exit status for it.
+func (p Program) report(command *cobra.Command, err error) int {
 	switch {
 	case err == nil:
 		return 0

@@ -25,6 +25,7 @@ func (c Command) makeRunnable(command *cobra.Command, commandLine []string) {
 	addJobFlags(own, &options)
 	var watch Watch
 	watch.addFlags(own)
+	as := own.String("as", "", "be the `PART` of a Hadoop or Spark job: its mapper, combiner or reducer")
 	clash := c.addFlags(flags, own)
 	flags.AddFlagSet(own)
 	addCompletions(command)
@@ -50,7 +51,10 @@ func (c Command) makeRunnable(command *cobra.Command, commandLine []string) {
 			return err
 		}
 		options.Inputs, options.Parameters = args[len(c.Args):], c.parameters(command, args[:len(c.Args)])
-		if options.SkipBadRecords > 0 && options.Workers == 0 && options.Listen == "" && !options.Sequential {
+		if *as != "" {
+			return runAs(command.Context(), *as, job, options)
+		}
+		if options.SkipBadRecords > 0 && options.Workers == 0 && options.Listen == "" && !options.Sequential && worker.Supervises {
 			options.Workers = 1 // only a supervised process can be seen to crash
 		}
 		return watch.Run(command.Context(), command.CommandPath(), job, options)

@@ -54,7 +54,13 @@ func (a *Attempt) openOutput(count int) (shuffle.Sink, error) {
 	if job.PartName != nil {
 		name = job.PartName(a.Index, count)
 	}
-	out, err := a.openPart(name, format, compression, a.stage().Key, a.stage().Value)
+	open := func() (shuffle.Sink, error) {
+		return a.openPart(name, format, compression, a.stage().Key, a.stage().Value)
+	}
+	if job.OmitEmpty {
+		return a.countOutput(&lazySink{open: open}), nil
+	}
+	out, err := open()
 	return a.countOutput(out), err
 }
 
