@@ -101,7 +101,7 @@ type Placement struct {
 	Workers int
 }
 
-// ErrSuspended, as the cause of its context, stops a run but leaves its state
+// ErrSuspended stops a run, as the cause of its context, but leaves its state
 // for a resumption. Any other cause discards the job.
 var ErrSuspended = errors.New("terminated")
 

@@ -136,14 +136,15 @@ func (w *watcher) result() (ended bool, err error) {
 		}
 	}
 	// A deleted pod may have come and gone unseen.
-	for _, job := range w.find("Job", coordinatorRole) {
-		if why, failed := job.condition("Failed", "True"); failed {
-			return true, fmt.Errorf("the coordinator's Job failed: %v; --resume continues what it had done", why)
-		}
-		_, complete := job.condition("Complete", "True")
-		return complete, nil
+	jobs := w.find("Job", coordinatorRole)
+	if len(jobs) == 0 {
+		return true, errors.New("the coordinator's Job was deleted before its end was seen; look for _SUCCESS, or else use --resume")
 	}
-	return true, errors.New("the coordinator's Job was deleted before its end was seen; look for _SUCCESS, or else use --resume")
+	if why, failed := jobs[0].condition("Failed", "True"); failed {
+		return true, fmt.Errorf("the coordinator's Job failed: %v; --resume continues what it had done", why)
+	}
+	_, complete := jobs[0].condition("Complete", "True")
+	return complete, nil
 }
 
 func (w *watcher) checkWorkers() error {

@@ -151,7 +151,7 @@ func TestSurvivesANodeSetDownWithinAnAllocation(t *testing.T) {
 	job := launchtest.Start(t, "salloc", append([]string{"--nodes=3", "--no-kill", launchtest.Program}, f.args("-o", f.out)...)...)
 	job.Until("each node runs a task", func() bool { return len(f.gate.Waiting()) == 3 })
 	launchtest.Output(t, "scontrol", "update", "nodename=n3", "state=down", "reason=test")
-	defer launchtest.Output(t, "scontrol", "update", "nodename=n3", "state=resume")
+	defer launchtest.Output(t, "scontrol", "update", "nodename=n3", "state=idle")
 	job.Until("its task has gone", func() bool { return !slices.Contains(f.gate.Waiting(), "n3") })
 	f.gate.Open()
 	job.Want(0)
