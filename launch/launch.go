@@ -13,6 +13,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"os"
 	"time"
 )
 
@@ -117,6 +118,13 @@ type ExitError struct {
 
 func (e ExitError) Error() string { return e.Err.Error() }
 func (e ExitError) Unwrap() error { return e.Err }
+
+// RunVariable is set in the pods of --on kubernetes, to the name of their run.
+const RunVariable = "QUERN_POD_RUN"
+
+// InPod reports whether this process's exit status is for Kubernetes to act on,
+// and so must be Quern's own whichever command it runs.
+func InPod() bool { return os.Getenv(RunVariable) != "" }
 
 // The platforms that Quern supports, as --on and their packages name them.
 const (

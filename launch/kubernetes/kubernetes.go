@@ -45,7 +45,7 @@ type run struct {
 }
 
 func (platform) Run(ctx context.Context, job launch.Job, coordinate func(launch.Plan) error) error {
-	if name := os.Getenv(runVariable); name != "" {
+	if name := os.Getenv(launch.RunVariable); name != "" {
 		return run{job, name}.coordinateInPod(ctx, coordinate)
 	}
 	job.StartTimeout = cmp.Or(job.StartTimeout, defaultStartTimeout)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quern/quern/internal/remote"
 	"github.com/quern/quern/internal/worker"
+	"github.com/quern/quern/launch"
 )
 
 const (
@@ -22,7 +23,6 @@ const (
 	containerName   = "quern"
 
 	// What a pod is told about itself.
-	runVariable    = "QUERN_POD_RUN"
 	ipVariable     = "QUERN_POD_IP"
 	nodeVariable   = "QUERN_POD_NODE"
 	cpusVariable   = "QUERN_POD_CPUS"
@@ -225,7 +225,7 @@ func (r run) container(args []string, resources object) object {
 		"resources":  resources,
 		"envFrom":    []object{{"secretRef": object{"name": r.name}}},
 		"env": []object{
-			{"name": runVariable, "value": r.name},
+			{"name": launch.RunVariable, "value": r.name},
 			{"name": ipVariable, "valueFrom": object{"fieldRef": object{"fieldPath": "status.podIP"}}},
 			{"name": nodeVariable, "valueFrom": object{"fieldRef": object{"fieldPath": "spec.nodeName"}}},
 			{"name": cpusVariable, "valueFrom": object{"resourceFieldRef": object{"resource": "requests.cpu"}}},

@@ -84,7 +84,7 @@ func (c crew) Release() {
 
 // Work takes the job's output for join.
 func (platform) Work(ctx context.Context, output string, serve func(launch.Placement) error) error {
-	relay, err := startRelay(ctx, notes{output, os.Getenv(runVariable)}.address)
+	relay, err := startRelay(ctx, notes{output, os.Getenv(launch.RunVariable)}.address)
 	if err != nil {
 		return err
 	}
