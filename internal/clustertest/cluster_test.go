@@ -49,7 +49,7 @@ func newCluster(t *testing.T, jobFlags ...string) *cluster {
 
 func newClusterOf(t testing.TB, maps, reduces int, jobFlags ...string) *cluster {
 	c := &cluster{TB: t, dir: t.TempDir(), address: freeAddress(), numbers: maps * numbersPerMap, env: []string{"QUERN_TOKEN=" + secret}}
-	c.job = append(jobFlags, "-r", fmt.Sprint(reduces), "--split-size", fmt.Sprint(numbersPerMap*lineSize), "in")
+	c.job = slices.Concat(jobFlags, []string{"-r", fmt.Sprint(reduces), "--split-size", fmt.Sprint(numbersPerMap * lineSize), "in"})
 	var err error
 	c.binary, err = os.Executable()
 	c.check(err)

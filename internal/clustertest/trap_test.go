@@ -113,7 +113,7 @@ func pass(point string) {
 		os.Exit(3)
 	case overflow:
 		debug.SetMaxStack(1 << 20)
-		recurse(0)
+		fmt.Println(recurse(0))
 	}
 }
 

@@ -68,7 +68,7 @@ type Options struct {
 	Profiles *profile.Sum
 }
 
-// ErrSuspended, as the cause of its context, stops a run but leaves its state
+// ErrSuspended as the cause of its context stops a run, but leaves its state
 // for a resumption. Any other cause discards the job.
 var ErrSuspended = launch.ErrSuspended
 

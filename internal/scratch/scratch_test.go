@@ -21,7 +21,7 @@ func TestSweepFinishesARemovalAndSparesTheLiving(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer live.Remove()
+	defer func() { _ = live.Remove() }()
 	dead, err := New(disk.With(t.Context(), stuck), root)
 	if err != nil {
 		t.Fatal(err)

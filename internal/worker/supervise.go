@@ -130,7 +130,7 @@ func (s *supervisor) Close() {
 	s.child = nil
 	_ = c.pipe.Close()
 	kill := time.AfterFunc(cancelGrace+100*time.Millisecond, func() { Kill(c.cmd.Process) })
-	for range c.updates { //nolint:revive // drained until the child hangs up
+	for range c.updates { // drained until the child hangs up
 	}
 	kill.Stop()
 	Kill(c.cmd.Process)
