@@ -1,6 +1,10 @@
 package cli
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/quern/quern/launch"
+)
 
 // Main runs the command line and returns the exit status.
 func (p Program) Main(args []string) int {
@@ -23,7 +27,7 @@ func (p Program) Main(args []string) int {
 	} else {
 		status, err = p.execute(args)
 	}
-	if err != nil && c.ExitStatus != nil {
+	if err != nil && c.ExitStatus != nil && !launch.InPod() {
 		return c.ExitStatus(err, status)
 	}
 	return status
