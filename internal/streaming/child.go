@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -22,7 +23,7 @@ type child struct {
 	group          *group
 	stdin          *pipe
 	stdout, stderr *pipe
-	unwatch        func() bool
+	exited         atomic.Bool
 }
 
 // startChild runs words in dir until ctx ends. Any traffic on its pipes calls tick.
@@ -31,17 +32,17 @@ func startChild(ctx context.Context, words []string, dir string, env []string, t
 	if err != nil {
 		return nil, err
 	}
-	c := &child{path: path, group: newGroup(), unwatch: func() bool { return false }}
+	c := &child{path: path, group: newGroup()}
 	var far [3]*os.File
 	for i, p := range []**pipe{&c.stdin, &c.stdout, &c.stderr} {
-		if *p, far[i], err = newPipe(i == 0, tick); err != nil {
+		var near pipeEnd
+		if near, far[i], err = newPipe(i == 0); err != nil {
 			c.release()
 			return nil, err
 		}
 		defer far[i].Close()
+		*p = &pipe{pipeEnd: near, ctx: ctx, tick: tick, exited: &c.exited}
 	}
-	enlarge(c.stdin.file)
-	enlarge(c.stdout.file)
 	err = startPatiently(path, words[1:], func(path string, args []string) error {
 		c.cmd = exec.CommandContext(ctx, path, args...)
 		c.cmd.Dir, c.cmd.Env = dir, env
@@ -56,10 +57,6 @@ func startChild(ctx context.Context, words []string, dir string, env []string, t
 		}
 		return nil, err
 	}
-	c.unwatch = context.AfterFunc(ctx, func() {
-		c.group.kill()
-		c.closePipes()
-	})
 	return c, nil
 }
 
@@ -124,24 +121,16 @@ func scriptFault(path string) string {
 
 // wait returns how the program itself exited.
 func (c *child) wait() error {
-	err := c.cmd.Wait()
-	c.stdin.close()
-	c.stdout.linger()
-	c.stderr.linger()
-	return err
+	defer c.exited.Store(true)
+	return c.cmd.Wait()
 }
 
-func (c *child) closePipes() {
+// release ends what is left of the child.
+func (c *child) release() {
+	c.group.end()
 	for _, p := range []*pipe{c.stdin, c.stdout, c.stderr} {
 		if p != nil {
 			p.close()
 		}
 	}
-}
-
-// release ends what is left of the child.
-func (c *child) release() {
-	c.unwatch()
-	c.group.end()
-	c.closePipes()
 }

@@ -32,6 +32,9 @@ var hadoopOptions = map[string]arity{
 	"lazyOutput": none, "verbose": none, "debug": none, "background": none, "help": none, "info": none,
 }
 
+// ownFile stands for Quern's --file, which unlike Hadoop's takes NAME=PATH.
+const ownFile = "--file"
+
 // optionProperties are the options that only set a property.
 var optionProperties = map[string]string{
 	"numReduceTasks": "mapreduce.job.reduces",
@@ -60,14 +63,14 @@ func parseCommandLine(args []string) (commandLine, error) {
 	line := commandLine{options: map[string][]string{}}
 	lastSpecific := ""
 	for len(args) > 0 {
+		args = detachValue(args)
 		word := args[0]
-		if strings.HasPrefix(word, "-D") && word != "-D" {
-			word, args = "-D", slices.Concat([]string{"-D", word[2:]}, args[1:])
-		}
 		name := optionWord.ReplaceAllString(word, "$1")
 		kind, isHadoops := hadoopOptions[name]
-		// Quern's --file may take NAME=PATH, which Hadoop's does not.
-		isHadoops = isHadoops && isFlag(word) && word != "--file"
+		isHadoops = isHadoops && isFlag(word)
+		if word == ownFile {
+			name, kind = ownFile, one
+		}
 		end := 1 // of the words that go with this one
 		for end < len(args) && !isFlag(args[end]) {
 			end++
@@ -92,12 +95,22 @@ func parseCommandLine(args []string) (commandLine, error) {
 			}
 			line.options[name] = append(line.options[name], args[1:end]...)
 		}
-		if isHadoops && kind != generic {
+		if isHadoops && kind != generic && !strings.HasPrefix(word, "--") {
 			lastSpecific = word
 		}
 		args = args[end:]
 	}
 	return line, nil
+}
+
+// detachValue makes two words of a first one such as -Da=b.
+func detachValue(args []string) []string {
+	for _, prefix := range []string{"-D", ownFile + "="} {
+		if value, ok := strings.CutPrefix(args[0], prefix); ok && value != "" {
+			return slices.Concat([]string{strings.TrimSuffix(prefix, "="), value}, args[1:])
+		}
+	}
+	return args
 }
 
 // value returns that of an option that is not repeatable. In Hadoop the first counts.

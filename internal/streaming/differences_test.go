@@ -18,7 +18,7 @@ func TestBeyondHadoop(t *testing.T) {
 		writeFile(t, filepath.Join(dir, name), text)
 	}
 	for _, c := range []struct{ name, line, want string }{
-		{"much unread input", "-input big.txt -mapper «head -n 1» -reducer cat", "line 0000\t\n"},
+		{"much unread input", "-input big.txt -mapper «head -n 1» -combiner cat -reducer cat", "line 0000\t\n"},
 		{"all pipes are full at once", "-input big.txt -mapper «awk '{ print; print >\"/dev/stderr\" }'» -reducer «awk 'END { print NR }'»", "200000\t\n"},
 		{"a long line", "-input long.txt --memory 64MiB" + cats, "a\t\n" + long + "\t\n"},
 		{"a combiner renames keys", `-input ragged.txt -mapper cat -combiner «awk '{ print "y\t1"; print "x\t1" }'» -reducer «uniq»`, "x\t1\ny\t1\n"},
@@ -30,7 +30,7 @@ func TestBeyondHadoop(t *testing.T) {
 		{"hinted maps", "-D mapreduce.job.maps=3 -input lines.txt -mapper «awk 'END { print NR }'»", "13\t\n13\t\n14\t\n"},
 		{"a long property", "-conf secret.xml -input empty.txt -mapper «sh -c 'echo ${#db_password}'»", "131059\t\n"},
 		{"a script without #!", "-input ties.txt -mapper plain.sh -reducer uniq", "01\t\n1\t\n2\t\n"},
-		{"Quern's side files", "--file list=ship/stop.txt -input empty.txt -mapper «cat list»", "the\t\n"},
+		{"Quern's side files", "--file keys.txt=ship/stop.txt --file=local.sh -D a=b -input empty.txt -mapper «cat keys.txt» -reducer local.sh", "THE\t\n"},
 		{"Quern's flags win", "-r 1 --split-size=100 -input lines.txt -numReduceTasks 9 -mapper «echo ran» -reducer cat", strings.Repeat("ran\t\n", 4)},
 		{"container variables", "-D mapreduce.map.env=A=1,B=2 -D mapreduce.map.env.C=3 -input empty.txt -mapper «sh -c 'echo $A$B$C'»", "123\t\n"},
 		{"noise is progress", "-D mapred.task.timeout=2000 -input empty.txt --max-attempts 1 -mapper «sh -c 'for i in $(seq 25); do sleep 0.1; echo >&2; done; echo done'»", "done\t\n"},

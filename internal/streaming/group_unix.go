@@ -5,18 +5,15 @@ package streaming
 import (
 	"io"
 	"os/exec"
-	"sync"
 	"syscall"
 )
 
 // A group is the process group of one child. Its leader is a shell that kills
 // it if Quern dies, and that keeps its id from being reused until end.
 type group struct {
-	mu     sync.Mutex
 	leader *exec.Cmd // nil where there is no shell
 	leash  io.Closer
 	member *exec.Cmd
-	ended  bool
 }
 
 func newGroup() *group {
@@ -36,16 +33,14 @@ func (g *group) admit(cmd *exec.Cmd) {
 		cmd.SysProcAttr.Pgid = g.leader.Process.Pid
 	}
 	cmd.Cancel = func() error {
+		g.kill()
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // it may have made its own group, as timeout(1) does
 		return cmd.Process.Kill()
 	}
 }
 
 func (g *group) kill() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	switch {
-	case g.ended:
 	case g.leader != nil:
 		_ = syscall.Kill(-g.leader.Process.Pid, syscall.SIGKILL)
 	case g.member != nil && g.member.Process != nil:
@@ -56,9 +51,7 @@ func (g *group) kill() {
 // end kills the group for the last time.
 func (g *group) end() {
 	g.kill()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.ended = true; g.leader != nil {
+	if g.leader != nil {
 		_ = g.leash.Close()
 		_ = g.leader.Wait() // it was killed
 	}

@@ -1,9 +1,9 @@
 package streaming
 
 import (
+	"context"
 	"errors"
 	"io"
-	"os"
 	"sync/atomic"
 	"time"
 )
@@ -11,65 +11,70 @@ import (
 const (
 	// pipeSize is how much moves in one system call. It still fits a core's cache.
 	pipeSize = 256 << 10
+	// patience is how long a transfer waits before it gives up with errIdle.
+	patience = 100 * time.Millisecond
 	// lingering is how long a pipe may stay open and silent after the program
 	// has exited. Until then, what the program left running may still print.
 	lingering = 3 * time.Second
+	maxNap    = 8 * time.Millisecond
 )
 
-// errUnread is no failure: the exit status alone says whether there was one.
-var errUnread = errors.New("the program has stopped reading")
+var (
+	// errUnread is no failure: the exit status alone says whether there was one.
+	errUnread = errors.New("the program has stopped reading")
+	errIdle   = errors.New("the pipe is idle")
+)
 
-// A pipe is Quern's end of one of a child's.
+// A pipe is Quern's side of one of a child's. One goroutine uses it.
 type pipe struct {
-	file      *os.File
+	pipeEnd
+	ctx       context.Context
 	tick      func() error
-	orphaned  atomic.Bool // the program has exited
-	abandoned bool        // reading ended at a silence rather than at the end
-}
-
-func newPipe(toChild bool, tick func() error) (near *pipe, far *os.File, err error) {
-	r, w, err := os.Pipe()
-	if err != nil {
-		return nil, nil, err
-	}
-	if toChild {
-		return &pipe{file: w, tick: tick}, r, nil
-	}
-	return &pipe{file: r, tick: tick}, w, nil
+	exited    *atomic.Bool // the program has
+	nap       time.Duration
+	abandoned bool // reading ended at a silence rather than at the end
 }
 
 func (p *pipe) Write(data []byte) (int, error) {
-	n, err := p.file.Write(data)
-	if err != nil {
-		return n, errUnread
+	for rest := data; len(rest) > 0; {
+		n, err := p.move(rest)
+		if rest = rest[n:]; p.exited.Load() || err != nil && !errors.Is(err, errIdle) {
+			return len(data) - len(rest), errUnread
+		}
 	}
-	return n, p.tick()
+	return len(data), nil
 }
 
 func (p *pipe) Read(data []byte) (int, error) {
-	if p.orphaned.Load() {
-		p.linger()
+	for silence := time.Duration(0); silence < lingering; {
+		if n, err := p.move(data); !errors.Is(err, errIdle) {
+			return n, err
+		}
+		if p.exited.Load() {
+			silence += patience
+		}
 	}
-	n, err := p.file.Read(data)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		// A stalled process can miss a deadline with data waiting, so look once more.
-		_ = p.file.SetReadDeadline(time.Now().Add(lingering / 10))
-		n, err = p.file.Read(data)
+	p.abandoned = true
+	return 0, io.EOF
+}
+
+// move transfers what it can. After a trickle it naps first: a script that
+// prints line by line would otherwise wake Quern for each, at a cost to both.
+func (p *pipe) move(data []byte) (int, error) {
+	if err := p.ctx.Err(); err != nil {
+		return 0, err
 	}
+	if !p.exited.Load() {
+		time.Sleep(p.nap)
+	}
+	n, err := p.transfer(data)
 	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		p.abandoned = true
-		return n, io.EOF
 	case err != nil:
-		return n, err
+		return 0, err
+	case n >= p.capacity/3:
+		p.nap = 0
+	case n < p.capacity/8 && n < len(data):
+		p.nap = min(2*p.nap+maxNap/32, maxNap)
 	}
 	return n, p.tick()
 }
-
-func (p *pipe) linger() {
-	p.orphaned.Store(true)
-	_ = p.file.SetReadDeadline(time.Now().Add(lingering)) // without deadlines, the task timeout ends the wait
-}
-
-// close may be called more than once, and interrupts a read or a write.
-func (p *pipe) close() { _ = p.file.Close() }

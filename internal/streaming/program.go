@@ -91,7 +91,7 @@ func (p *program) serve(c *child, send func(shuffle.Sink) error, out shuffle.Sin
 		}
 	})
 	working.Go(func() { fail(p.collect(c.stdout, out)) })
-	logging.Go(func() { fail(eachLine(c.stderr, 4<<10, maxLogLine, reports.take)) })
+	logging.Go(func() { fail(eachLine(c.stderr, maxLogLine, maxLogLine, reports.take)) })
 
 	lines := p.in.newWriter(c.stdin)
 	if err := send(lines); err != nil {

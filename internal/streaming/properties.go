@@ -53,7 +53,6 @@ var newNames = map[string]string{
 	"mapred.output.compress":                    "mapreduce.output.fileoutputformat.compress",
 	"mapred.output.compression.codec":           "mapreduce.output.fileoutputformat.compress.codec",
 	"mapred.output.dir":                         "mapreduce.output.fileoutputformat.outputdir",
-	"mapred.input.dir":                          "mapreduce.input.fileinputformat.inputdir",
 	"mapred.min.split.size":                     "mapreduce.input.fileinputformat.split.minsize",
 	"mapred.input.dir.recursive":                "mapreduce.input.fileinputformat.input.dir.recursive",
 	"mapred.input.pathFilter.class":             "mapreduce.input.pathFilter.class",

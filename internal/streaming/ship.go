@@ -18,7 +18,7 @@ import (
 )
 
 // All that a job ships is a side file, named by one of these prefixes and its
-// escaped path in the task's directory. One with no prefix is from Quern's --file.
+// escaped path in the task's directory.
 const (
 	filePrefix    = "file:"
 	archivePrefix = "archive:"
@@ -36,22 +36,8 @@ type cargo struct {
 // ship returns the flags that send the job's files to every worker.
 func (l commandLine) ship(p Properties) (flags []string, err error) {
 	c := cargo{map[string]string{}, map[string]string{}}
-	for _, kind := range []struct{ prefix, list, old, property string }{
-		{filePrefix, "files", "cacheFile", "mapreduce.job.cache.files"},
-		{archivePrefix, "archives", "cacheArchive", "mapreduce.job.cache.archives"},
-	} {
-		lists := slices.Concat(l.options[kind.list], l.options[kind.old], []string{p[kind.property]})
-		for _, uri := range strings.FieldsFunc(strings.Join(lists, ","), func(c rune) bool { return c == ',' }) {
-			source, alias, _ := strings.Cut(uri, "#")
-			if err := c.add(kind.prefix, localPath(source), alias); err != nil {
-				return nil, fmt.Errorf("-%s %s: %w", kind.list, uri, err)
-			}
-		}
-	}
-	for _, source := range l.options["file"] {
-		if err := c.add(filePrefix, localPath(source), ""); err != nil {
-			return nil, fmt.Errorf("-file %s: %w", source, err)
-		}
+	if err := c.addAsked(l, p); err != nil {
+		return nil, err
 	}
 	for _, name := range []string{mapperProperty, combinerProperty, reducerProperty} {
 		if command, ok := p[name]; ok {
@@ -66,6 +52,37 @@ func (l commandLine) ship(p Properties) (flags []string, err error) {
 		flags = append(flags, "--file="+name+"="+c.sources[name])
 	}
 	return flags, nil
+}
+
+// addAsked adds what the options and properties list.
+func (c cargo) addAsked(l commandLine, p Properties) error {
+	for _, kind := range []struct{ prefix, list, old, property string }{
+		{filePrefix, "files", "cacheFile", "mapreduce.job.cache.files"},
+		{archivePrefix, "archives", "cacheArchive", "mapreduce.job.cache.archives"},
+	} {
+		lists := slices.Concat(l.options[kind.list], l.options[kind.old], []string{p[kind.property]})
+		for _, uri := range strings.FieldsFunc(strings.Join(lists, ","), func(c rune) bool { return c == ',' }) {
+			source, alias, _ := strings.Cut(uri, "#")
+			if err := c.add(kind.prefix, localPath(source), alias); err != nil {
+				return fmt.Errorf("-%s %s: %w", kind.list, uri, err)
+			}
+		}
+	}
+	for _, source := range l.options["file"] {
+		if err := c.add(filePrefix, localPath(source), ""); err != nil {
+			return fmt.Errorf("-file %s: %w", source, err)
+		}
+	}
+	for _, text := range l.options[ownFile] {
+		alias, source, named := strings.Cut(text, "=")
+		if !named || strings.Contains(alias, "/") {
+			alias, source = "", text
+		}
+		if err := c.add(filePrefix, source, alias); err != nil {
+			return fmt.Errorf("--file %s: %w", text, err)
+		}
+	}
+	return nil
 }
 
 func (c cargo) add(prefix, source, alias string) error {
@@ -113,7 +130,7 @@ func (c cargo) addNamed(words []string) {
 	for _, word := range words {
 		link := path.Clean(filepath.ToSlash(word))
 		top, _, _ := strings.Cut(link, "/")
-		if _, taken := c.links[top]; taken || !filepath.IsLocal(word) {
+		if c.links[top] != "" || c.links[link] != "" || !filepath.IsLocal(word) {
 			continue
 		}
 		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && info.Size() <= maxUnasked {

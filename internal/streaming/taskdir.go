@@ -46,10 +46,8 @@ func (d taskDir) link(a *task.Attempt, sideFile string) error {
 		return nil
 	}
 	name, isArchive := strings.CutPrefix(sideFile, archivePrefix)
-	if name = strings.TrimPrefix(name, filePrefix); name != sideFile {
-		name, _ = url.QueryUnescape(name)
-	}
-	if !filepath.IsLocal(name) {
+	name, err := url.QueryUnescape(strings.TrimPrefix(name, filePrefix))
+	if err != nil || !filepath.IsLocal(name) {
 		return task.Fatal(fmt.Errorf("%q cannot name a file in the task's directory", sideFile))
 	}
 	shared, err := a.SideFile(sideFile)

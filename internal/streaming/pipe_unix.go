@@ -1,0 +1,63 @@
+//go:build unix
+
+package streaming
+
+import (
+	"errors"
+	"io"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A pipeEnd is kept from the runtime's poller, which would wake at each of the
+// child's reads and writes even while nobody waits for them.
+type pipeEnd struct {
+	fd       int
+	writes   bool
+	capacity int
+}
+
+func newPipe(toChild bool) (near pipeEnd, far *os.File, err error) {
+	var fds [2]int
+	syscall.ForkLock.RLock() // or another child could inherit them
+	if err = unix.Pipe(fds[:]); err == nil {
+		unix.CloseOnExec(fds[0])
+		unix.CloseOnExec(fds[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return near, nil, os.NewSyscallError("pipe", err)
+	}
+	if toChild {
+		fds[0], fds[1] = fds[1], fds[0]
+	}
+	_ = unix.SetNonblock(fds[0], true) // it fails only for a bad descriptor
+	return pipeEnd{fds[0], toChild, enlarge(fds[0])}, os.NewFile(uintptr(fds[1]), "pipe"), nil
+}
+
+func (e *pipeEnd) transfer(data []byte) (int, error) {
+	call, event := unix.Read, int16(unix.POLLIN)
+	if e.writes {
+		call, event = unix.Write, unix.POLLOUT
+	}
+	for {
+		n, err := call(e.fd, data)
+		switch {
+		case err == nil && n == 0:
+			return 0, io.EOF
+		case !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR):
+			return max(n, 0), err
+		}
+		if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(e.fd), Events: event}}, int(patience.Milliseconds())); ready == 0 {
+			return 0, errIdle
+		}
+	}
+}
+
+// close may be called more than once.
+func (e *pipeEnd) close() {
+	_ = unix.Close(e.fd)
+	e.fd = -1
+}
