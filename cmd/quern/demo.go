@@ -54,6 +54,9 @@ func (d *demo) run(ctx context.Context) (err error) {
 		}
 		return worker.RunChild(ctx, plan)
 	}
+	if d.taskTime < 100*time.Millisecond {
+		return errors.New("--task-time must be at least 100ms, for a worker to be caught at a task")
+	}
 	dir, err := scratch.New(ctx, "")
 	if err != nil {
 		return err
@@ -86,12 +89,18 @@ func (d *demo) runOnCluster(ctx context.Context, dir, input string) ([]byte, err
 		return nil, err
 	}
 	ctx, fail := context.WithCancelCause(ctx)
-	crew := &demoCrew{dir: dir, fail: fail}
-	defer crew.wait()
+	crew := &demoCrew{dir: dir, taskTime: d.taskTime, fail: fail}
+	defer crew.running.Wait()
 	defer fail(nil)
 
 	watch := cli.Watch{UI: d.ui, Started: func(o *engine.Options, pageURL string) {
-		o.Listening = func(address string) { crew.start(ctx, address, o) }
+		o.Listening = func(address string) {
+			crew.running.Go(func() {
+				if err := crew.direct(ctx, address, o); err != nil {
+					fail(fmt.Errorf("start a worker: %w", err))
+				}
+			})
+		}
 		if !d.noBrowser && term.IsTerminal(int(os.Stdout.Fd())) {
 			browser.Stdout, browser.Stderr = nil, nil
 			go browser.OpenURL(pageURL) //nolint:errcheck // with no browser, the address is on the screen

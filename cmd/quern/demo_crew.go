@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -17,30 +16,54 @@ import (
 )
 
 // The demo's workers go by these host names, as if on four machines.
-var demoHosts = []string{"ash", "birch", "cedar", "elm"}
+const doomedHost, slowHost = "ash", "elm"
 
-const doomedHost, slowHost = "birch", "elm"
+var survivingHosts = []string{"birch", "cedar", slowHost}
 
 // A demoCrew is the demo's worker processes.
 type demoCrew struct {
-	dir     string
-	fail    context.CancelCauseFunc
-	running sync.WaitGroup
+	dir      string
+	taskTime time.Duration
+	fail     context.CancelCauseFunc
+	running  sync.WaitGroup
 }
 
-// start starts workers that last until ctx ends, but for the doomed one.
-func (c *demoCrew) start(ctx context.Context, address string, o *engine.Options) {
-	for _, host := range demoHosts {
-		process, err := c.startWorker(ctx, host, address, o)
-		if err != nil {
-			c.fail(fmt.Errorf("start a worker: %w", err))
-			return
-		}
-		if host == doomedHost {
-			c.running.Go(func() { killMidway(ctx, process, o) })
+// direct starts workers that last until ctx ends, and kills one on the way.
+func (c *demoCrew) direct(ctx context.Context, address string, o *engine.Options) error {
+	o.Log.Info(fmt.Sprintf("starting 4 workers: %s is %d times slower than the rest, and %s will be killed", slowHost, slowdown, doomedHost))
+	doomed, err := c.startWorker(ctx, doomedHost, address, o)
+	// It joins first, so that it is sure to get work.
+	if err != nil || !await(ctx, o.Status, func(r status.Report) bool { return len(r.Workers) > 0 }) {
+		return err
+	}
+	for _, host := range survivingHosts {
+		if _, err := c.startWorker(ctx, host, address, o); err != nil {
+			return err
 		}
 	}
-	o.Log.Info(fmt.Sprintf("started %d workers; %s is %d times slower than the rest, and %s will be killed", len(demoHosts), slowHost, slowdown, doomedHost))
+	midway := func(a status.Attempt) bool {
+		return a.Host == doomedHost && a.Outcome == "running" && float64(a.End-a.Start) > c.taskTime.Seconds()/2
+	}
+	// It dies with finished maps to lose, and one under way.
+	if await(ctx, o.Status, func(r status.Report) bool {
+		return r.Workers[0].Succeeded >= 4 && slices.ContainsFunc(r.Attempts, midway)
+	}) {
+		o.Log.Info("killing the worker on " + doomedHost)
+		worker.Kill(doomed)
+	}
+	return nil
+}
+
+// await returns false if ctx ends before the job's report meets the condition.
+func await(ctx context.Context, job *status.Recorder, condition func(status.Report) bool) bool {
+	for tick := time.Tick(20 * time.Millisecond); !condition(job.Report()); {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-tick:
+		}
+	}
+	return true
 }
 
 func (c *demoCrew) startWorker(ctx context.Context, host, address string, o *engine.Options) (*os.Process, error) {
@@ -54,8 +77,8 @@ func (c *demoCrew) startWorker(ctx context.Context, host, address string, o *eng
 		cmd.Env = append(os.Environ(), slowVariable+"=1")
 	}
 	worker.Detach(cmd)
-	var leash io.Closer
-	if leash, err = cmd.StdinPipe(); err != nil {
+	leash, err := cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	cmd.Cancel, cmd.WaitDelay = leash.Close, time.Second
@@ -68,24 +91,4 @@ func (c *demoCrew) startWorker(ctx context.Context, host, address string, o *eng
 		}
 	})
 	return cmd.Process, nil
-}
-
-func (c *demoCrew) wait() { c.running.Wait() }
-
-// killMidway waits until the doomed worker has finished maps to lose, and one under way.
-func killMidway(ctx context.Context, doomed *os.Process, o *engine.Options) {
-	ripe := func(a status.Attempt) bool { return a.Host == doomedHost && a.Done > 0 && a.Done < a.Bytes }
-	hasWorked := func(w status.Worker) bool { return w.Host == doomedHost && w.Succeeded >= 2*w.Slots }
-	for tick := time.Tick(20 * time.Millisecond); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
-		if report := o.Status.Report(); slices.ContainsFunc(report.Workers, hasWorked) && slices.ContainsFunc(report.Attempts, ripe) {
-			o.Log.Info("killing the worker on " + doomedHost)
-			worker.Kill(doomed)
-			return
-		}
-	}
 }

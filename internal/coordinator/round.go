@@ -56,6 +56,7 @@ func (c *Coordinator) runRound(ctx context.Context, shared task.Spec, maps []map
 	defer c.mu.Unlock()
 	if err != nil {
 		c.round = nil // no task starts any more, and no worker is missed
+		c.config.Status.Stop()
 		return nil, err
 	}
 	var results []*task.Result

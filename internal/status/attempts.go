@@ -75,7 +75,11 @@ func (r *Recorder) end(now Seconds, ended schedule.Ended, reported *task.Result,
 			r.workers[r.byID[a.Worker]].Succeeded++
 		}
 	}
-	r.retire(now, ended.Attempt, live, ended.Outcome.String())
+	outcome := ended.Outcome.String()
+	if jobFailed && ended.Outcome == schedule.Superseded {
+		outcome = cancelled
+	}
+	r.retire(now, ended.Attempt, live, outcome)
 	if !jobFailed && (ended.Outcome == schedule.Failed || ended.Outcome == schedule.Hung) {
 		r.announce(Event{now, AttemptFailed, a.Worker, fmt.Sprintf("an attempt at %s %d failed on %s: %s", a.Phase, a.Task, a.Worker, firstLine(a.Error))})
 	}

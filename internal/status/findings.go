@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ func (q *inquiry) say(kind, format string, args ...any) {
 
 func (q *inquiry) matters(loss Seconds) bool { return loss >= max(leastLoss, leastShare*q.Elapsed) }
 
-// where yields the attempts that match.
+// where returns the attempts that match.
 func (q *inquiry) where(match func(*Attempt) bool) (matches []*Attempt) {
 	for i := range q.attempts {
 		if a := &q.attempts[i]; match(a) {
@@ -60,8 +61,11 @@ func (q *inquiry) where(match func(*Attempt) bool) (matches []*Attempt) {
 	return matches
 }
 
-func (q *inquiry) winnersOf(stage int, phase task.Phase) []*Attempt {
-	return q.where(func(a *Attempt) bool { return a.Stage == stage && a.Phase == string(phase) && a.Outcome == succeeded })
+// sized returns the attempts of a phase that succeeded, or are running and know their size.
+func (q *inquiry) sized(stage int, phase task.Phase) []*Attempt {
+	return q.where(func(a *Attempt) bool {
+		return a.Stage == stage && a.Phase == string(phase) && (a.Outcome == succeeded || a.Outcome == stillRunning && a.Bytes > 0)
+	})
 }
 
 func (a *Attempt) took() Seconds { return a.End - a.Start }
@@ -100,7 +104,7 @@ func (q *inquiry) lostWorkers() {
 }
 
 func (q *inquiry) skew(p Partitions) {
-	reduces := q.winnersOf(p.Stage, task.Reducing)
+	reduces := q.sized(p.Stage, task.Reducing)
 	largest, usual, ok := outlier(reduces)
 	if !ok || !q.matters(largest.took()-usual.took()) {
 		return
@@ -113,7 +117,7 @@ func (q *inquiry) skew(p Partitions) {
 		}
 		advice = fmt.Sprintf("Its heaviest key is %s, with %s. One task gets all of a key's values: combine them in the maps, or split the key.", key.Key, values)
 	}
-	q.say("skew", "The partition of %s is skewed: it has %s and took %v, where a typical one has %s and took %v. %s",
+	q.say("skew", "The partition of %s is skewed: %s in %v, against a typical %s in %v. %s",
 		q.name(largest), Bytes(largest.Bytes), largest.took(), Bytes(usual.Bytes), usual.took(), advice)
 }
 
@@ -123,7 +127,7 @@ func outlier(attempts []*Attempt) (largest, usual *Attempt, ok bool) {
 	if len(attempts) < 2 {
 		return nil, nil, false
 	}
-	slices.SortFunc(attempts, func(a, b *Attempt) int { return int(a.Bytes - b.Bytes) })
+	slices.SortFunc(attempts, func(a, b *Attempt) int { return cmp.Compare(a.Bytes, b.Bytes) })
 	largest, usual = attempts[len(attempts)-1], attempts[(len(attempts)-1)/2]
 	return largest, usual, largest.Bytes > outOfLine*usual.Bytes
 }
@@ -180,16 +184,16 @@ func (q *inquiry) spills() {
 	}
 	if q.matters(time) {
 		q.say("spills", "%s outgrew the sort buffer, wrote up to %d spills and had to merge them. "+
-			"About %[2]d times the --memory, or a --split-size that much smaller, would avoid that.", Count(len(spilled), "map"), most)
+			"About %[2]d times the --memory for the same --slots, or a --split-size that much smaller, would avoid that.", Count(len(spilled), "map"), most)
 	}
 }
 
 func (q *inquiry) unevenMaps() {
 	for stage := range q.Job.Stages {
-		maps := q.winnersOf(stage, task.Mapping)
+		maps := q.sized(stage, task.Mapping)
 		largest, usual, ok := outlier(maps)
 		if ok && q.matters(largest.took()-usual.took()) && largest.took() > q.Elapsed/2 {
-			q.say("large-split", "One task, %s, read %s in %v, where a typical one read %s. Its input is %s. "+
+			q.say("large-split", "The input of %s is outsized: %s in %v, against a typical %s. It is %s. "+
 				"A file that cannot be split, such as a gzip file, is better stored as several.",
 				q.name(largest), Bytes(largest.Bytes), largest.took(), Bytes(usual.Bytes), largest.Input)
 		}

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// maxEvents bounds the list of events. The attempts still tell everything.
-	maxEvents = 1000
+	// These bound the events of each kind. The attempts still tell everything.
+	maxEvents, maxFailureEvents = 1000, 20
 	// maxLogBytes bounds the logs that are kept of attempts that went well.
 	maxLogBytes = 16 << 20
 	// maxSamples of throughput are kept, ever further apart.
@@ -43,6 +43,7 @@ type Recorder struct {
 	backups  int
 	skipped  []task.Skipped // of a job that has succeeded
 	events   []Event
+	ofKind   map[EventKind]int // in events
 	logBytes int
 
 	read        Sample // so far
@@ -63,7 +64,7 @@ func NewRecorder(job Job) *Recorder {
 		job: job, started: started, state: Planning, sampleEvery: sampleInterval, samples: []Sample{{}},
 		clock: func() Seconds { return Seconds(time.Since(started).Microseconds()) / 1e6 },
 		byID:  map[schedule.WorkerID]int{}, running: map[schedule.AttemptID]*liveAttempt{},
-		counters: task.Counters{}, outcomes: map[string]int{},
+		counters: task.Counters{}, outcomes: map[string]int{}, ofKind: map[EventKind]int{},
 	}
 }
 
@@ -107,6 +108,7 @@ func (r *Recorder) Observe(s *schedule.Scheduler, commands []schedule.Command, r
 				r.setWinner(command.Task, nil)
 			case schedule.RoundDone:
 				r.round().finish(now)
+				r.noteWorkers(s)
 				r.waiting = ""
 			}
 		}
@@ -155,10 +157,24 @@ func (r *Recorder) Fail(state State, err error) {
 	})
 }
 
-func (r *Recorder) close(now Seconds, state State) {
+// Stop is told that the round has been given up, and the job is about to fail.
+func (r *Recorder) Stop() {
+	r.update(func(now Seconds) {
+		r.cancelAttempts(now)
+		r.waiting = "its workers to stop and its files to be put away"
+	})
+}
+
+func (r *Recorder) cancelAttempts(now Seconds) {
 	for id, live := range r.running {
+		counts := &r.round().phases[live.task.Kind].counts
+		counts.Idle, counts.InProgress = counts.Idle+counts.InProgress, 0
 		r.retire(now, id, live, cancelled)
 	}
+}
+
+func (r *Recorder) close(now Seconds, state State) {
+	r.cancelAttempts(now)
 	r.sample(now)
 	r.state, r.ended, r.waiting = state, now, ""
 }
@@ -187,7 +203,8 @@ func (r *Recorder) announceWorker(now Seconds, change schedule.WorkerChanged) {
 }
 
 func (r *Recorder) announce(e Event) {
-	if len(r.events) < maxEvents {
+	if n := r.ofKind[e.Kind]; n < maxFailureEvents || n < maxEvents && e.Kind != AttemptFailed {
+		r.ofKind[e.Kind]++
 		r.events = append(r.events, e)
 	}
 }

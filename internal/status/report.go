@@ -172,7 +172,7 @@ type Skipped struct {
 // Partitions describes what the reduces of one stage were given.
 type Partitions struct {
 	Stage int `json:"stage"`
-	// Bytes has the size of each partition, or -1 until it has been reduced.
+	// Bytes has the size of each partition, or -1 until it has been fetched.
 	Bytes []int64 `json:"bytes"`
 	// Heaviest ranks the partitions' heaviest keys.
 	Heaviest []Key `json:"heaviest"`

@@ -121,7 +121,7 @@ func (r *Recorder) underway(kind schedule.Kind) (u underway) {
 	for _, live := range foremost {
 		a := &r.attempts[live.index]
 		u.tasks, u.bytes = u.tasks+float64(a.Done)/float64(max(a.Bytes, 1)), u.bytes+a.Done
-		if live.fetched {
+		if live.fetched && kind == schedule.Reduce {
 			u.fetched, u.input = u.fetched+1, u.input+a.Bytes
 		}
 	}
@@ -165,7 +165,9 @@ func (r *round) describe(kind schedule.Kind, u underway) Phase {
 	}
 	if gained := d.Progress - ratio(p.doneBefore, d.Tasks); gained > 0 && d.Elapsed > 0 {
 		d.Rate = float64(d.Bytes) * gained / d.Progress / float64(d.Elapsed)
-		d.Left = d.Elapsed * Seconds((1-d.Progress)/gained)
+		if d.Running > 0 {
+			d.Left = d.Elapsed * Seconds((1-d.Progress)/gained)
+		}
 	}
 	return d
 }

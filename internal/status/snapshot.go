@@ -45,9 +45,6 @@ func (r *Recorder) Report() Report {
 	defer r.mu.Unlock()
 	report := r.report()
 	report.Attempts = list(r.attempts)
-	for _, live := range r.running {
-		report.Attempts[live.index].End = report.Elapsed
-	}
 	return report
 }
 
@@ -62,9 +59,7 @@ func (r *Recorder) Update(seen int) (Report, int) {
 		report.Attempts = append(report.Attempts, r.attempts[i])
 	}
 	for _, live := range r.running {
-		a := r.attempts[live.index]
-		a.End = report.Elapsed
-		report.Attempts = append(report.Attempts, a)
+		report.Attempts = append(report.Attempts, r.attempts[live.index])
 	}
 	return report, len(r.ends)
 }
@@ -77,6 +72,12 @@ func (r *Recorder) report() Report {
 	for _, round := range r.rounds {
 		if reduces := round.phases[schedule.Reduce].winners; len(reduces) > 0 {
 			report.Partitions = append(report.Partitions, partitions(round.stage, reduces))
+		}
+	}
+	for _, live := range r.running {
+		a := &r.attempts[live.index]
+		if a.End = report.Elapsed; live.fetched && live.task.Kind == schedule.Reduce {
+			report.Partitions[len(report.Partitions)-1].Bytes[a.Task] = a.Bytes
 		}
 	}
 	report.Findings = find(&report, r.attempts)

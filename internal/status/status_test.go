@@ -88,6 +88,9 @@ func TestAFailedJobKeepsItsAttemptsAndSkippedRecords(t *testing.T) {
 	if !slices.Equal(got, want) || r.Error != "the end" || len(r.Counters) > 0 {
 		t.Errorf("got %q, error %q, counters %v", got, r.Error, r.Counters)
 	}
+	if p := r.Phases[0]; p.Running > 0 || p.Left > 0 {
+		t.Errorf("it seems to go on: %+v", p)
+	}
 	if !slices.Equal(r.Skipped, []status.Skipped{{File: "f", Offset: 7, Reason: "why"}}) {
 		t.Errorf("skipped %v", r.Skipped)
 	}
@@ -171,7 +174,18 @@ func TestFindings(t *testing.T) {
 		j.Join("a")
 		work(j, "a", 3, time.Second, reduced(1<<20, task.Group{Key: `"rare"`, Values: 2}))
 		work(j, "a", 1, 9*time.Second, reduced(9<<20, task.Group{Key: `"the"`, Values: 50_000}))
-		wantFinding(t, j.Report(), "skew", "reduce 2", "9.0 MiB and took 9s", `"the", with 50,000 values`)
+		wantFinding(t, j.Report(), "skew", "reduce 2", "9.0 MiB in 9s", `"the", with 50,000 values`)
+	})
+	run("skew, while it holds the job up", 1, 2, func(t *testing.T, j *statustest.Job) {
+		j.Join("a")
+		work(j, "a", 2, time.Second, reduced(1<<10, task.Group{}))
+		j.Progress("a", 1)
+		j.Pass(time.Minute)
+		r := j.Report()
+		wantFinding(t, r, "skew", "reduce 1", "1.0 MiB in 1m0s")
+		if got := r.Partitions[0].Bytes; !slices.Equal(got, []int64{1 << 10, statustest.SplitSize}) {
+			t.Errorf("sizes %v", got)
+		}
 	})
 	run("slow worker", 20, 0, func(t *testing.T, j *statustest.Job) {
 		j.Join("a", "b")

@@ -111,14 +111,19 @@ func (c *Console) refresh() {
 func (c *Console) showEvents() {
 	for _, e := range c.job.Events(c.events) {
 		c.events++
-		level := slog.LevelWarn
-		if e.Kind == status.BackupStarted || e.Kind == status.WorkerBack {
-			level = slog.LevelInfo
+		level := slog.LevelInfo
+		if e.Kind == status.WorkerLost || e.Kind == status.WorkerUnfit {
+			level = slog.LevelWarn
 		}
-		if c.shows(level) {
+		if c.shows(level) && (level == slog.LevelWarn || c.JSON || c.isLong(e.Time)) {
 			c.say(level, stamp(e.Time)+e.Message, e.Message, "event", e.Kind, "worker", e.Worker, "elapsed", float64(e.Time))
 		}
 	}
+}
+
+// isLong reports whether a job that has run for this time is worth describing.
+func (c *Console) isLong(t status.Seconds) bool {
+	return t >= firstLine || c.Width != nil && t >= firstBars
 }
 
 func (c *Console) shows(level slog.Level) bool {

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/quern/quern/internal/schedule"
 	"github.com/quern/quern/internal/status"
 	"github.com/quern/quern/internal/status/statustest"
 	"github.com/quern/quern/internal/task"
@@ -38,7 +39,8 @@ func eventful(j *statustest.Job, c *Console) {
 	j.Lose("b", "its \x1b[2J connection\nwas closed")
 	j.Pass(1900 * time.Millisecond)
 	j.End("a", task.Result{})
-	j.Pass(2100 * time.Millisecond)
+	j.Pass(1900 * time.Millisecond)
+	time.Sleep(200 * time.Millisecond) // so that nothing else happens at 8s
 	fmt.Fprint(c, "half a \a")
 	fmt.Fprint(c, "line\r\nand the rest")
 	c.Log().With("file", "a\nb").Warn("files are left")
@@ -59,8 +61,7 @@ and the rest
 done in 8.1s: 2 maps read 2.0 MiB and wrote 5 records to out
 `
 	got, notes, _ := strings.Cut(show(t, Options{}, eventful), "note: ")
-	// The tick at 8s may come before or after the scheduler's.
-	if got = strings.Replace(got, "263 KiB", "269 KiB", 1); got != want || !strings.HasPrefix(notes, "The job lost 1 worker") {
+	if got != want || !strings.HasPrefix(notes, "The job lost 1 worker") {
 		t.Errorf("got\n%s%s\nwant\n%s", got, notes, want)
 	}
 }
@@ -76,7 +77,12 @@ func TestQuietKeepsWarningsAndAddresses(t *testing.T) {
 
 func TestAShortJobPrintsNothing(t *testing.T) {
 	for lasts, o := range map[time.Duration]Options{2 * time.Second: {}, 450 * time.Millisecond: {Width: func() int { return 80 }}} {
-		if got := show(t, o, func(j *statustest.Job, _ *Console) { j.Pass(lasts) }); got != "" {
+		got := show(t, o, func(j *statustest.Job, _ *Console) {
+			j.Join("a")
+			j.End("a", task.Result{Report: schedule.Report{Outcome: schedule.Failed, Error: "the retry will mend it"}})
+			j.Pass(lasts)
+		})
+		if got != "" {
 			t.Errorf("after %v: %q", lasts, got)
 		}
 	}

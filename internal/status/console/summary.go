@@ -26,7 +26,7 @@ func (c *Console) sumUp(r status.Report) {
 	case c.JSON:
 		slog.New(c.records).Info("job ended", "state", r.State, "elapsed", float64(r.Elapsed), "counters", r.Counters, "findings", r.Findings)
 	case r.State == status.Succeeded:
-		if r.Elapsed >= firstLine || c.Width != nil && r.Elapsed >= firstBars {
+		if c.isLong(r.Elapsed) {
 			c.print(slog.LevelInfo, headline(r))
 			for _, f := range r.Findings {
 				c.print(slog.LevelInfo, "note: "+f.Message)

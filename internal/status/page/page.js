@@ -45,6 +45,7 @@ function renderHeader() {
   setState(report.state, { succeeded: "good", failed: "bad", interrupted: "warn" }[report.state] ?? "busy");
   setText("elapsed", `${isFinal() ? "after" : "for"} ${duration(report.elapsed)}`);
   setText("waiting", report.waiting && `Waiting for ${report.waiting}`);
+  $("command").hidden = report.job.name.split(" ").length > report.job.args.length; // the name says it all
   setText("command", [report.job.name.split(" ")[0], ...report.job.args].join(" "));
   setText("error", report.error);
 }
@@ -57,7 +58,6 @@ function progressBar(phase) {
 }
 
 function renderPhases() {
-  const going = (p) => !isFinal() && p.left > 0;
   fillTable("phases", report.phases, [
     ["Phase", (p) => label(p.stage, p.name)],
     ["", progressBar],
@@ -67,7 +67,7 @@ function renderPhases() {
     ["Completed", (p) => `${number(p.completed)} of ${number(p.tasks)}`, "number"],
     ["Read", (p) => bytes(p.bytes), "number"],
     ["Rate", (p) => (p.rate ? bytes(p.rate) + "/s" : ""), "number"],
-    ["Time", (p) => (going(p) ? duration(Math.ceil(p.left)) + " left" : p.elapsed ? duration(p.elapsed) : ""), "number"],
+    ["Time", (p) => (p.left ? duration(Math.ceil(p.left)) + " left" : p.elapsed ? duration(p.elapsed) : ""), "number"],
   ]);
 }
 
@@ -97,9 +97,9 @@ function renderPartitions() {
   $("partitions").hidden = !known.length;
   if (known.length) drawPartitions(sizes, largest);
   setText("partition-sizes", known.length
-    ? `${number(known.length)} of ${number(sizes.length)} reduced. The median is ${bytes(known[(known.length - 1) >> 1])}; ` +
+    ? `${number(known.length)} of ${number(sizes.length)} are known. The median is ${bytes(known[(known.length - 1) >> 1])}; ` +
       `the largest is ${bytes(largest)}, in partition ${sizes.indexOf(largest)}.`
-    : "A partition's size shows once it has been reduced.");
+    : "A partition's size shows once its reduce has fetched it.");
   fillTable("keys", heaviest, [
     ["Heaviest key of a partition", (k) => k.key, "prose"],
     ["Partition", (k) => String(k.partition), "number"],
@@ -170,7 +170,8 @@ function renderDetail() {
     ["Attempt", element("span", "", `${a.id}, at ${taskName(a)}: `, outcome(a))],
     ["Where", `${a.worker}, slot ${a.slot}, on ${a.host}${a.local ? ", which holds its input" : ""}`],
     ["When", `from ${duration(a.start)}, for ${duration(a.end - a.start)}`],
-    ["Input", `${a.input ?? "partition " + a.task}: ${bytes(a.done)} read of ${bytes(a.bytes)}`],
+    ["Input", `${a.input ?? "partition " + a.task}${a.bytes ? ` (${bytes(a.bytes)})` : ""}`],
+    ["Read", a.done > 0 && a.done < a.bytes && bytes(a.done)],
     ["Spills", a.spills && number(a.spills)],
     ["Error", block(a.error)],
     ["Log", block(a.log)],

@@ -66,9 +66,9 @@ func (j *Job) ask(worker string) {
 	j.observe(nil)
 }
 
-// Progress has the worker's map get through so many bytes.
+// Progress has the worker's attempt get through so many bytes of SplitSize.
 func (j *Job) Progress(worker string, done int64) {
-	j.Advance([]schedule.Progress{{Attempt: j.assigned[worker].Attempt, Done: done, Total: SplitSize}})
+	j.Advance([]schedule.Progress{{Attempt: j.assigned[worker].Attempt, Done: done, Total: SplitSize, Fetched: true}})
 }
 
 // End ends the worker's attempt with result, and has it ask for another.
