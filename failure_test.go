@@ -34,7 +34,7 @@ func TestUserFailuresAreRetriedThenReported(t *testing.T) {
 		parts []string
 	}{
 		"error":  {func() error { return errBadLine }, []string{"input.txt, offset 5: a bad line", "quern_test.onLine", "failure_test.go:"}},
-		"panic":  {func() error { explode("bad"); return nil }, []string{"input.txt, offset 5: panic", "index out of range", "quern_test.explode", "failure_test.go:"}},
+		"panic":  {func() error { return errors.New(string(explode("bad"))) }, []string{"input.txt, offset 5: panic", "index out of range", "quern_test.explode", "failure_test.go:"}},
 		"Goexit": {func() error { runtime.Goexit(); return nil }, []string{"input.txt, offset 5", "ended its goroutine", "failure_test.go:"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -70,7 +70,7 @@ func TestFailuresOutsideMapNameTheirPlace(t *testing.T) {
 		})
 	}
 	s.fails(reduce(func(iter.Seq[string]) error { return errBadLine }), o, `key "b": a bad line`, "failure_test.go:")
-	s.fails(reduce(func(iter.Seq[string]) error { explode(""); return nil }), o, `key "b": panic`, "explode")
+	s.fails(reduce(func(iter.Seq[string]) error { return errors.New(string(explode(""))) }), o, `key "b": panic`, "explode")
 	s.fails(reduce(func(values iter.Seq[string]) error {
 		values(func(string) bool { return true })
 		values(func(string) bool { return true })
@@ -101,7 +101,6 @@ func TestMistakesAreRefusedBeforeAnyWork(t *testing.T) {
 		"Ascending or Descending":     pairs.SortValues(-1),
 		"on one only":                 quern.Join(pairs.Sorted(), pairs.Partition(first), listSides),
 		`unknown output format "xml"`: pairs.Format("xml"),
-		"built without Parquet":       pairs.Format("parquet"),
 		"only strings and byte":       wordCount.Format("lines"),
 	} {
 		s := newSite(t)

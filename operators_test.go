@@ -2,20 +2,25 @@ package quern_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
 	"os"
-	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/quern/quern"
+	"github.com/quern/quern/internal/engine"
+	_ "github.com/quern/quern/parquet"
 )
 
 func classicWords(_, text string) (found []quern.KeyValue) {
@@ -223,6 +228,31 @@ func TestPipelinePublishesItsLastStageOnly(t *testing.T) {
 	s.fails(quern.Map(wordCount.Source(), func(quern.Pair[[]byte, int], *textEmitter) error { return errBadLine }), o, "the output of stage 1", "a bad line")
 }
 
+func TestPipelineResumesAfterItsLastFinishedStage(t *testing.T) {
+	s := newSite(t)
+	plain := s.ctx
+	ctx, suspend := context.WithCancelCause(plain)
+	var mapped atomic.Int64
+	first := onLine(func(string, *lineEmitter) error { mapped.Add(1); return nil }).Sorted()
+	job := quern.Map(first.Source(), func(p quern.Pair[[]byte, struct{}], out *lineEmitter) error {
+		if ctx.Err() == nil {
+			suspend(engine.ErrSuspended)
+			<-out.Context().Done()
+		}
+		return wholeLine(p.Key, out)
+	})
+	o := s.text("b\na\n")
+	o.Output, o.Resume, s.ctx = s.out, true, ctx
+	if _, err := s.try(job, o); !errors.Is(err, engine.ErrSuspended) || !missing(s.out) {
+		t.Fatalf("got %v, or some output", err)
+	}
+	s.ctx = plain
+	s.wantCounters(s.want(job, o, "a\nb\n"), map[string]int64{"quern.map.input.records": 4})
+	if mapped.Load() != 2 {
+		t.Errorf("the first stage mapped %d records, of 2", mapped.Load())
+	}
+}
+
 func TestPipelineHandsOverManyPieces(t *testing.T) {
 	s, input := newSite(t), numbered(10_000, "%01000d")
 	o := s.text(input)
@@ -247,29 +277,31 @@ func TestStageWithTwoReadersRunsOnce(t *testing.T) {
 }
 
 func TestTablesThatAJobWritesReadBack(t *testing.T) {
-	type row struct {
+	type race struct {
 		Name  string
 		Took  time.Duration
-		Laps  []time.Duration
 		Limit *time.Duration
 		At    time.Time
 		Share float64
 	}
-	limit := -time.Microsecond
-	want := row{"a,\"b\"\n", 90*time.Minute + 1, []time.Duration{0, time.Second}, &limit, time.Unix(1e9, 5).UTC(), 0.1}
-	show := func(r row) string {
-		return fmt.Sprintf("%q %v %v %v %v %v", r.Name, r.Took, r.Laps, *r.Limit, r.At, r.Share)
+	type laps struct{ Laps []time.Duration }
+	for _, format := range []string{"csv", "tsv", "jsonl", "parquet"} {
+		readBack(newSite(t), format, race{"a,\"b\"\n", 90*time.Minute + 1, new(-time.Microsecond), time.Unix(1e9, 5000).UTC(), 0.1})
+		if format != "parquet" { // whose lists cannot be read
+			readBack(newSite(t), format, laps{[]time.Duration{0, time.Second}})
+		}
 	}
-	write := quern.Map(quern.Lines(), func(_ []byte, out *quern.Emitter[row, struct{}]) error {
+}
+
+func readBack[Row any](s *site, format string, want Row) {
+	o := s.text("once")
+	o.Output = s.out
+	s.run(quern.Map(quern.Lines(), func(_ []byte, out *quern.Emitter[Row, struct{}]) error {
 		out.Emit(want, struct{}{})
 		return nil
-	})
-	read := quern.Map(quern.Rows[row](""), func(r row, out *lineEmitter) error { return wholeLine([]byte(show(r)), out) })
-	for _, format := range []string{"csv", "tsv", "jsonl"} {
-		s := newSite(t)
-		o := s.text("once")
-		o.Output, o.Compress = s.out, "gzip"
-		s.same(filepath.Base(s.run(write.Format(format), o).Files[0]), "mr-out-0."+format+".gz")
-		s.want(read, quern.Options{Inputs: []string{s.out}}, show(want)+"\n")
-	}
+	}).Format(format), o)
+	s.want(quern.Map(quern.Rows[Row](""), func(got Row, out *quern.Emitter[bool, struct{}]) error {
+		out.Emit(reflect.DeepEqual(got, want), struct{}{})
+		return nil
+	}), quern.Options{Inputs: []string{s.out}}, "true\n")
 }

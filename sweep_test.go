@@ -63,7 +63,7 @@ func TestEveryFileOperationMayFail(t *testing.T) {
 		},
 		"spills": func(s *site) (quern.Job, quern.Options) {
 			o := s.text(numbered(6, "%d"+strings.Repeat("x", 200<<10)))
-			o.Memory, o.Output = mebibyte, s.out
+			o.Output = s.out
 			return copyLines.Sorted(), o
 		},
 		"overwrite": func(s *site) (quern.Job, quern.Options) {
@@ -83,7 +83,7 @@ func TestEveryFileOperationMayFail(t *testing.T) {
 				t.Parallel()
 				s := newSite(t)
 				job, o := prepare(s)
-				o.Slots = 1
+				o.Slots, o.Memory = 1, mebibyte
 				s.sweep(job, o, f)
 			})
 		}

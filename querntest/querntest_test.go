@@ -136,7 +136,7 @@ func TestFunctionsThatAreNotDeterministic(t *testing.T) {
 	wantError(t, inRandomOrder(), "k", "the order of the output is not deterministic")
 	wantError(t, inRandomOrder().Combine(func(a, b float64) float64 { return a*20 + b }), "k", "order in which the map emits")
 
-	failing := quern.Map(quern.Lines(), func(_ []byte, out *emitter) error {
+	failing := quern.Map(quern.Lines(), func([]byte, *emitter) error {
 		if calls++; calls > 1 {
 			return errors.New("again")
 		}
