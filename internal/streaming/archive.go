@@ -91,7 +91,7 @@ func (u unpacker) unzip(archive string) error {
 func (u unpacker) untar(data io.Reader) error {
 	for entries := tar.NewReader(data); ; {
 		entry, err := entries.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			_, err = io.Copy(io.Discard, data) // for gzip's checksum
 			return err
 		} else if err != nil {

@@ -70,7 +70,7 @@ func TestSecretsStayHidden(t *testing.T) {
 	t.Parallel()
 	dir := newLaunchDir(t)
 	const secret = "a-secret-that-is-long-enough-for-a-job"
-	writeFile(t, filepath.Join(dir, "db.xml"), "<configuration><property><name>db.password</name><value>hunter2</value></property></configuration>")
+	writeFile(t, filepath.Join(dir, "db.xml"), "<configuration><property><name>mapreduce.db.password</name><value>hunter2</value></property></configuration>")
 	cmd := command(t, dir, "streaming -conf db.xml --workers 1 -input empty.txt -output out -mapper «sh -c 'env; cat /proc/$PPID/cmdline'»")
 	cmd.Env = append(cmd.Environ(), "QUERN_TOKEN="+secret)
 	if log, err := cmd.CombinedOutput(); err != nil {

@@ -57,9 +57,12 @@ func Translate(args []string) ([]string, error) {
 	return slices.Concat(job, cargo, flags, line.own, inputs), err
 }
 
-// shapesJob matches the properties that planning may read. The others of a
-// -conf file, which may well be passwords, stay off the workers' command lines.
-var shapesJob = regexp.MustCompile(`^(mapred|mapreduce|stream|textinputformat|num\.key)\.|^fs\.defaultFS$|\.block\.?size$`)
+// Of a -conf file, only what planning may read goes on the workers' command
+// lines, which other users can see.
+var (
+	shapesJob = regexp.MustCompile(`^(mapred|mapreduce|stream|textinputformat|num\.key)\.|^fs\.defaultFS$|\.block\.?size$`)
+	sensitive = regexp.MustCompile(`(?i)password|secret|token|credential|jdbc|\.env(\.|$)`)
+)
 
 func (l commandLine) properties() (Properties, error) {
 	all, given := Properties{}, Properties{}
@@ -77,7 +80,7 @@ func (l commandLine) properties() (Properties, error) {
 	maps.Copy(all, given)
 	properties := Properties{"mapreduce.job.reduces": "1"}
 	for name, value := range all {
-		if _, typed := given[name]; typed || shapesJob.MatchString(name) {
+		if _, typed := given[name]; typed || shapesJob.MatchString(name) && !sensitive.MatchString(name) {
 			properties[name] = all.expand(value)
 		}
 	}
