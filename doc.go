@@ -27,4 +27,6 @@
 //   - A byte slice that a function is given is valid only during the call, or
 //     that turn of the loop. Strings may be kept. Emit copies what it is given.
 //   - A combiner must be associative, since it may be applied in any grouping.
+//
+// Package [github.com/quern/quern/querntest] checks all three in a test.
 package quern
