@@ -161,7 +161,7 @@ func (c Command) cobraCommand(args []string) *cobra.Command {
 	return command
 }
 
-// Version, if the linker sets it, is what --version prints.
+// Version is what --version prints, if the linker sets it.
 var Version string
 
 func version() string {
