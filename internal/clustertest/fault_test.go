@@ -132,6 +132,7 @@ func TestMapOutputIsDamaged(t *testing.T) {
 }
 
 func TestUserCodeCostsOneAttempt(t *testing.T) {
+	t.Parallel()
 	for _, do := range []action{exit, overflow, hold} {
 		t.Run(string(do), func(t *testing.T) {
 			c := newCluster(t)

@@ -156,6 +156,7 @@ func TestSecretAndScratchArePrivate(t *testing.T) {
 }
 
 func TestWorkerGivesUpOnItsCoordinator(t *testing.T) {
+	t.Parallel()
 	for _, s := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 		t.Run(s.String(), func(t *testing.T) {
 			c := newCluster(t)

@@ -128,6 +128,7 @@ func TestHostIsCutOffFromTheCoordinatorAndReturns(t *testing.T) {
 }
 
 func TestHostsAreCutOffFromEachOther(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		hosts []string
 		cuts  [][2]string

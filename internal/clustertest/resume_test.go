@@ -34,6 +34,7 @@ func (c *cluster) reach(s stop, start func(...string) *process, flags ...string)
 }
 
 func TestResume(t *testing.T) {
+	t.Parallel()
 	for s, want := range map[stop]struct{ maps, mapsIfKept, reduces int }{
 		inMaps:        {6 + maps, maps + 1, reduces},
 		inReduces:     {2 * maps, maps, reduces + 1},
