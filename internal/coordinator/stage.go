@@ -18,6 +18,7 @@ const (
 	MaxReducers = 100_000
 
 	sampleWindowsPerPartition = 8
+	sampledKeysPerPartition   = 256
 	sampleWindowSize          = 16 << 10
 )
 
@@ -139,7 +140,7 @@ func (c *Coordinator) sample(ctx context.Context, stage int, maps []mapTask, byt
 			samples = append(samples, mapTask{i, split})
 		}
 	}
-	results, err := c.runRound(ctx, task.Spec{Phase: task.Sampling, Stage: stage}, samples)
+	results, err := c.runRound(ctx, task.Spec{Phase: task.Sampling, Stage: stage, SampleSize: min(sampledKeysPerPartition*partitions/len(samples)+1, 8192)}, samples)
 	var keys []shuffle.SampledKey
 	for _, r := range results {
 		keys = append(keys, r.Sample...)

@@ -7,17 +7,13 @@ import (
 	"github.com/quern/quern/internal/shuffle"
 )
 
-const (
-	// sampleSize is the most keys that one sampling task returns.
-	sampleSize = 4096
-	// maxSampledKey cuts long keys short. A prefix bounds a range just as well.
-	maxSampledKey = 256
-)
+// maxSampledKey cuts long keys short. A prefix bounds a range just as well.
+const maxSampledKey = 256
 
 // sample maps a few small ranges of the input and returns some of the keys.
 func (a *Attempt) sample() error {
 	// The seed is fixed so that every run cuts the same ranges.
-	r := &reservoir{random: rand.New(rand.NewPCG(1, uint64(a.Index)))}
+	r := &reservoir{size: a.SampleSize, random: rand.New(rand.NewPCG(1, uint64(a.Index)))}
 	if err := a.mapTo(r); err != nil {
 		return err
 	}
@@ -31,14 +27,15 @@ func (a *Attempt) sample() error {
 type reservoir struct {
 	random *rand.Rand
 	keys   [][]byte
+	size   int
 	seen   int
 }
 
 func (r *reservoir) Add(key, _ []byte) error {
 	key = key[:min(len(key), maxSampledKey)]
-	if r.seen++; r.seen <= sampleSize {
+	if r.seen++; r.seen <= r.size {
 		r.keys = append(r.keys, bytes.Clone(key))
-	} else if i := r.random.IntN(r.seen); i < sampleSize {
+	} else if i := r.random.IntN(r.seen); i < r.size {
 		r.keys[i] = append(r.keys[i][:0], key...)
 	}
 	return nil

@@ -58,6 +58,7 @@ type Spec struct {
 	Maps         int
 	Partitions   int // 0 in a map-only stage
 	Split        input.Split
+	SampleSize   int      // the most keys that a sampling task returns
 	Bounds       [][]byte // between the partitions of a total order
 	// Crashers are records that have crashed a process, and are left out.
 	Crashers []Place
