@@ -33,6 +33,11 @@ func routeParcel(p parcel, out *quern.Emitter[route, parcel]) error {
 	return nil
 }
 
+func stringKeys(line []byte, out *quern.Emitter[string, int]) error {
+	out.Emit(string(line), 1)
+	return nil
+}
+
 func emitEach[K, V any](key K, values iter.Seq[V], out *quern.Emitter[K, V]) error {
 	for value := range values {
 		out.Emit(key, value)
@@ -47,6 +52,7 @@ func TestNoAllocationPerRecord(t *testing.T) {
 	for name, job := range map[string]quern.Job{
 		"word count":       wordCount,
 		"sort":             copyLines.Sorted(),
+		"string(b)":        quern.Map(quern.Lines(), stringKeys).Combine(quern.Sum),
 		"combined structs": loads.Combine(func(a, b load) load { return load{a.Count + b.Count, a.Weight + b.Weight} }),
 		"combined rows":    parcels.Combine(func(a, _ parcel) parcel { return a }),
 		"reduced structs":  quern.Reduce(loads, emitEach).Format("jsonl"),

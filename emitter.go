@@ -58,21 +58,19 @@ func isDense(t reflect.Type) bool {
 // stored, the task fails when the calling function returns.
 func (e *Emitter[K, V]) Emit(key K, value V) {
 	e.emitted++
-	var encoded []byte
-	if unsafe.Sizeof(key) == unsafe.Sizeof(encoded) && e.keyBytes {
-		encoded = *(*[]byte)(unsafe.Pointer(&key))
-	} else {
-		e.key = e.enc.keys.Append(e.key[:0], &key)
-		encoded = e.key
+	// A sink gets a copy of the key, or every key would escape to the heap.
+	if unsafe.Sizeof(key) == unsafe.Sizeof(e.key) && e.keyBytes && e.table != nil {
+		e.table.Add(*(*[]byte)(unsafe.Pointer(&key)), value)
+		return
 	}
-	if e.table != nil {
-		e.table.Add(encoded, value)
+	if e.key = e.enc.keys.Append(e.key[:0], &key); e.table != nil {
+		e.table.Add(e.key, value)
 		return
 	}
 	if !e.noValue {
 		e.value = e.enc.appendValue(e.value[:0], &value)
 	}
-	if err := e.sink.Add(encoded, e.value); err != nil {
+	if err := e.sink.Add(e.key, e.value); err != nil {
 		e.attempt.Fail(err)
 		e.sink = task.Discard
 	}

@@ -96,11 +96,6 @@ func (p Pairs[K, V]) passOrCombine(enc encoding[K, V]) func(*task.Attempt, *shuf
 			_, _ = enc.keys.NewDecoder().Decode(encoded, &key) // a bad key fails where it is written
 			return describe(key)
 		}
-		a.DescribeKey = func(encoded []byte) string {
-			var key K
-			_, _ = enc.keys.NewDecoder().Decode(encoded, &key) // a bad key fails where it is written
-			return describe(key)
-		}
 		return shuffle.Fold(enc.newCombiner(), out, func(out shuffle.Sink) error { return a.Pass(in, out) })
 	}
 }

@@ -97,12 +97,13 @@ type writeBuffer [flushSize + 2*blockSize]byte
 var writeBuffers = sync.Pool{New: func() any { return new(writeBuffer) }}
 
 // writeFile writes a partitioned file, calling fill for each partition in turn.
-func (ws *Workspace) writeFile(id uint64, partitions int, fill func(partition int, w *Writer) error) (partitionedFile, error) {
+func (ws *Workspace) writeFile(id uint64, partitions int, fill func(partition int, w *Writer) error) (file partitionedFile, err error) {
 	out, path, err := ws.CreateTemp()
 	if err != nil {
 		return partitionedFile{}, err
 	}
-	file := partitionedFile{path: path, id: id, extents: make([]Extent, partitions)}
+	defer func() { err = errors.Join(err, out.Close()) }() // fill may panic, in a combiner
+	file = partitionedFile{path: path, id: id, extents: make([]Extent, partitions)}
 	w := NewWriter(out, ws.Tick)
 	buf := writeBuffers.Get().(*writeBuffer)
 	defer writeBuffers.Put(buf)
@@ -117,7 +118,7 @@ func (ws *Workspace) writeFile(id uint64, partitions int, fill func(partition in
 		w.buf = appendIndex(w.buf, file.extents)
 		err = w.Flush()
 	}
-	return file, errors.Join(err, out.Close())
+	return file, err
 }
 
 func appendIndex(dst []byte, extents []Extent) []byte {

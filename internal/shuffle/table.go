@@ -32,6 +32,7 @@ type Table[V any] struct {
 
 	rules   TableRules[V]
 	out     *Collector
+	key     []byte
 	value   V
 	encoded []byte
 	failed  bool
@@ -131,7 +132,8 @@ func (t *Table[V]) addSlowly(key []byte, value V) {
 		hash := Hash(key)
 		t.value = value
 		t.out.digest += mix(hash, t.fingerprint(&t.value))
-		t.pass(hash, key, &t.value)
+		t.key = append(t.key[:0], key...) // so that key does not escape
+		t.pass(hash, t.key, &t.value)
 		return
 	}
 	f := t.filling
