@@ -27,7 +27,7 @@ func runHadoop(t *testing.T, dir string, lines []string) (results []string) {
 	}
 	runner, _ := filepath.Abs("testdata/Jobs.java")
 	java := exec.Command("java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", strings.TrimSpace(string(classPath)), runner)
-	java.Dir = dir
+	java.Dir, java.Env = dir, programEnvironment()
 	file := func(i int) string { return filepath.Join(dir, fmt.Sprint("hadoop-job-", i)) }
 	for i, line := range lines {
 		writeFile(t, file(i), strings.Join(append(words(line), "-output", file(i)+".out"), "\x00"))

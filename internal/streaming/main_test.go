@@ -33,15 +33,17 @@ func TestMain(m *testing.M) {
 		})}.Main()
 	}
 	self, _ = os.Executable()
-	os.Setenv(programVariable, "1")
-	os.Setenv("GORACE", "atexit_sleep_ms=0")
 	os.Exit(m.Run())
+}
+
+func programEnvironment() []string {
+	return append(os.Environ(), programVariable+"=1", "GORACE=atexit_sleep_ms=0")
 }
 
 // command prepares to run the program in dir, with the words of line.
 func command(t *testing.T, dir, line string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), self, words(line)...)
-	cmd.Dir = dir
+	cmd.Dir, cmd.Env = dir, programEnvironment()
 	return cmd
 }
 
