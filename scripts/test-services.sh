@@ -21,4 +21,4 @@ S3_SERVER=seaweedfs against s3 ./storage/s3
 S3_SERVER=minio against s3 ./storage/s3
 against hdfs ./storage/hdfs
 # These start what they need.
-run ./examples ./internal/clustertest ./internal/status/watchtest ./launch/slurm ./launch/kubernetes
+run -parallel 4 ./examples ./internal/clustertest ./internal/status/watchtest ./launch/slurm ./launch/kubernetes

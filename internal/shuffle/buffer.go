@@ -109,15 +109,15 @@ func (b *buffer) drain(index int, out Sink) error {
 	b.sorter.sort(entries, room[p.pairs:])
 	// Sorted pairs lie all over the partition's chunks, so each batch is
 	// prefetched while the one before is sent.
-	var offsets [batchSize]uint32
+	var offsets [2 * batchSize]uint32
 	for len(entries) > 0 {
 		batch := entries[:min(batchSize, len(entries))]
 		entries = entries[len(batch):]
 		next := entries[:min(batchSize, len(entries))]
 		for i, e := range next {
-			offsets[i] = e.offset
+			offsets[2*i], offsets[2*i+1] = e.offset, e.offset+e.length
 		}
-		prefetch(b.mem, offsets[:len(next)], min(batch[0].length, 64))
+		prefetch(b.mem, offsets[:2*len(next)], min(batch[0].length/2, 64))
 		if err := b.send(batch, out); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"slices"
 	"syscall"
 )
 
@@ -83,7 +84,7 @@ func (ws *Workspace) mergePass(segments []Segment) ([]Segment, error) {
 			return nil, err
 		}
 		merged, segments = append(merged, one), segments[n:]
-		if all := append(merged[:len(merged):len(merged)], segments...); ws.fanIn(all) == len(all) {
+		if all := slices.Concat(merged, segments); ws.fanIn(all) == len(all) {
 			return all, nil
 		}
 	}
