@@ -109,7 +109,7 @@ func TestFiles(t *testing.T) {
 		{write("csv", clash, 3), "Value,Value2,value_2\n1,2,3\n"},
 		{write("csv", "", (*string)(nil)), "key,value\n\"\",\n"},
 		{write("csv", (*int)(nil), none{}), "key\n\"\"\n"},
-		{write("csv", slog.LevelWarn, time.Second), "key,value\nWARN,1000000000\n"},
+		{write("csv", slog.LevelWarn, time.Second), "key,value\nWARN,1s\n"},
 		{write("tsv", "a,b", "c\td"), "key\tvalue\na,b\t\"c\td\"\n"},
 		{must(writeAll[string, int]("csv", nil)), "key,value\n"},
 		{write("jsonl", trip, noon), `{"city":"Oslo","zip":150,"from":null,"Tags":["a","b\n"],"value":"2024-05-06T12:00:00.5Z"}` + "\n"},
