@@ -179,6 +179,7 @@ func (f *localFile) Write(p []byte) (int, error) {
 	// Whole steps only: a page under writeback can stall the next write to it.
 	if end := f.written &^ (writebackBytes - 1); f.durable && end > f.started {
 		f.StartWriteback(f.started, end-f.started)
+		f.uncache()
 		f.started = end
 	}
 	return n, err
@@ -188,5 +189,14 @@ func (f *localFile) Sync() error {
 	if !f.durable {
 		return nil
 	}
+	defer f.uncache()
 	return f.File.Sync()
+}
+
+// uncache keeps a large output from crowding input and map output out of
+// memory, and lets it reuse its own pages, which is cheaper than new ones.
+func (f *localFile) uncache() {
+	if f.started > 0 && filepath.Base(filepath.Dir(f.Name())) == partsDir {
+		f.Uncache(f.started)
+	}
 }

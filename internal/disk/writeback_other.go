@@ -4,3 +4,6 @@ package disk
 
 // StartWriteback does nothing: only Linux takes the hint.
 func (f *File) StartWriteback(_, _ int64) {}
+
+// Uncache does nothing: only Linux takes the hint.
+func (f *File) Uncache(int64) {}
