@@ -8,7 +8,8 @@ const (
 	// s3Files names every file of the input, in curl's own pattern syntax.
 	s3Files = `files="[0-$(($(ls "$IN" | wc -l) - 1))].txt" prefix=bench/$(basename "$IN"); `
 	hdfsDir = `dir=hdfs://test/bench-$(basename "$IN"); `
-	hdfsDFS = `java -cp "$HADOOP_CONF_DIR:$(scripts/hadoop.sh)" org.apache.hadoop.fs.FsShell `
+	hdfsDFS = `java -cp "$HADOOP_CONF_DIR:$(scripts/hadoop.sh)" org.apache.hadoop.fs.FsShell ` +
+		`-D dfs.client.failover.proxy.provider.test=org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider `
 )
 
 var tinyFiles = input{name: "tiny-files", mb: 20, tables: []table{{pattern: "%d.txt", files: 10_000, share: 1, lines: textLines}}}

@@ -87,7 +87,6 @@ public class Jobs {
     conf.setInt("mapreduce.client.completion.pollinterval", 100);
     conf.setLong("mapreduce.input.fileinputformat.split.minsize", 64 << 20);
     conf.setInt("io.file.buffer.size", 128 << 10);
-    conf.set("fs.file.impl", "org.apache.hadoop.fs.RawLocalFileSystem");
     Job job = Job.getInstance(conf);
     job.setNumReduceTasks(cores);
     job.setOutputKeyClass(Text.class);

@@ -39,6 +39,7 @@ up() {
 	install
 	mkdir -p "$dir/conf" "$dir/tmp"
 	cd "$dir"
+	echo "<configuration/>" >conf/core-site.xml # Hadoop's own tools insist on one
 	printf 'export HADOOP_CONF_DIR=%q HADOOP_USER_NAME=%q QUERN_TEST_HDFS=%q\n' "$dir/conf" "$(id -un)" "$dir" >env
 	setsid java -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --add-opens java.base/java.lang=ALL-UNNAMED \
 		-Djava.io.tmpdir=tmp -Djava.net.preferIPv4Stack=true -Dorg.slf4j.simpleLogger.defaultLogLevel=warn \
