@@ -98,13 +98,17 @@ func (c *claim) decide(ctx context.Context, parts []storage.Part) error {
 }
 
 // commit carries the decision out. Every coordinator that knows of it takes the
-// same steps, each of which can be repeated, so they need no fence between them.
+// same steps, each of which can be repeated. One _SUCCESS looks like any other,
+// though, so it is touched only straight after confirming the claim.
 func (c *claim) commit(ctx context.Context) error {
 	if c.state.Phase != publishing {
 		return nil
 	}
 	success, surplus := c.dir+"/"+storage.Success, maps.Clone(c.state.Earlier)
 	if etag, ok := surplus[storage.Success]; ok {
+		if err := c.confirm(ctx); err != nil {
+			return err
+		}
 		if err := c.removeVersion(ctx, success, etag); err != nil {
 			return err
 		}
@@ -123,6 +127,9 @@ func (c *claim) commit(ctx context.Context) error {
 		return c.removeVersion(ctx, c.dir+"/"+name, surplus[name])
 	})
 	if err != nil {
+		return err
+	}
+	if err := c.confirm(ctx); err != nil {
 		return err
 	}
 	if _, err := c.put(ctx, success, "", nil, nil); err != nil {
