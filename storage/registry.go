@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"fmt"
 	"strings"
 )
@@ -27,6 +28,15 @@ func For(path string) (Store, error) {
 		return nil, fmt.Errorf(`%s: this program was built without %s:// support; add: import _ "github.com/quern/quern/storage/%s"`, path, scheme, pkg)
 	}
 	return nil, fmt.Errorf("%s: unknown kind of storage %s://", path, scheme)
+}
+
+// OutputAt names the job that will publish dir, in the store that serves it.
+func OutputAt(ctx context.Context, dir string) (Output, error) {
+	store, err := For(dir)
+	if err != nil {
+		return nil, err
+	}
+	return store.Output(ctx, dir)
 }
 
 // Scheme returns the scheme of path, if it is a URL.

@@ -36,12 +36,8 @@ func (c *Coordinator) open(ctx context.Context) error {
 }
 
 func (c *Coordinator) claimOutput(ctx context.Context, found []foundFile) error {
-	dir := c.config.Briefing.Settings.Output
-	store, err := storage.For(dir)
-	if err != nil {
-		return err
-	}
-	if c.output, err = store.Output(ctx, dir); err != nil {
+	var err error
+	if c.output, err = storage.OutputAt(ctx, c.config.Briefing.Settings.Output); err != nil {
 		return err
 	}
 	options := storage.ClaimOptions{Resume: c.config.Resume, Overwrite: c.config.Overwrite, Replaceable: task.IsOutputName}

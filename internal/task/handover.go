@@ -22,7 +22,7 @@ type handoverWriter struct {
 }
 
 func (a *Attempt) openHandover(pieceSize int64) (shuffle.Sink, error) {
-	destination, err := a.destination()
+	destination, err := storage.OutputAt(a.Context, a.Settings.Output)
 	if err != nil {
 		return nil, err
 	}

@@ -29,14 +29,6 @@ func (a *Attempt) finishFiles() error {
 	return nil
 }
 
-func (a *Attempt) destination() (storage.Output, error) {
-	store, err := storage.For(a.Settings.Output)
-	if err != nil {
-		return nil, err
-	}
-	return store.Output(a.Context, a.Settings.Output)
-}
-
 // openOutput starts this task's share of the stage's output, as one of count.
 func (a *Attempt) openOutput(count int) (shuffle.Sink, error) {
 	job := a.slot.Job
@@ -91,7 +83,7 @@ func (a *Attempt) CreatePart(name string) (io.Writer, error) {
 	if a.Settings.Print {
 		return nil, Fatal(fmt.Errorf("the job writes more than one output (%s), so it needs --output", name))
 	}
-	destination, err := a.destination()
+	destination, err := storage.OutputAt(a.Context, a.Settings.Output)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quern/quern/internal/protocol"
 	"github.com/quern/quern/internal/remote"
 	"github.com/quern/quern/internal/schedule"
 	"github.com/quern/quern/internal/task"
@@ -118,6 +117,6 @@ func (s childSetup) newFetcher() (*fetcher, error) {
 	p := &peers{client: credentials.NewHTTPClient(), identity: s.Identity, stallLimit: s.StallLimit}
 	p.ownHost, _, _ = net.SplitHostPort(s.Address)
 	p.coordinatorHost, _, _ = net.SplitHostPort(s.Coordinator)
-	var coordinator protocol.Coordinator = remote.NewClient(credentials, s.Identity, s.Coordinator)
+	coordinator := remote.NewClient(credentials, s.Identity, s.Coordinator)
 	return &fetcher{coordinator: coordinator, self: s.Worker, scratch: s.Resources.Scratch, peers: p}, nil
 }
