@@ -40,11 +40,7 @@ func probe(ctx context.Context, f storage.File) error {
 }
 
 func probeWrite(ctx context.Context, dir string) error {
-	store, err := storage.For(dir)
-	if err != nil {
-		return err
-	}
-	output, err := store.Output(ctx, dir)
+	output, err := storage.OutputAt(ctx, dir)
 	if err != nil {
 		return err
 	}

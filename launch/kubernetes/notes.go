@@ -56,11 +56,7 @@ func (n notes) address(ctx context.Context) (string, error) {
 
 // write adds a note to the count that were there.
 func (n notes) write(ctx context.Context, count int, address string) error {
-	store, err := storage.For(n.output)
-	if err != nil {
-		return err
-	}
-	output, err := store.Output(ctx, n.output)
+	output, err := storage.OutputAt(ctx, n.output)
 	if err != nil {
 		return err
 	}
