@@ -58,28 +58,28 @@ type Command struct {
 // Main runs the command line and exits.
 func (c Command) Main() {
 	c.Name = cmp.Or(c.Name, filepath.Base(os.Args[0]))
-	program := cli.Program{Command: c.lower()}
+	var subcommands []*cli.Command
 	for _, sub := range c.Commands {
-		program.Commands = append(program.Commands, sub.lower())
+		subcommands = append(subcommands, sub.lower())
 	}
-	os.Exit(program.Main(os.Args[1:]))
+	os.Exit(c.lower().Main(os.Args[1:], subcommands...))
 }
 
-func (c Command) lower() cli.Command {
-	lowered := cli.Command{
-		Name: c.Name, Args: c.Args, Inputs: cmp.Or(c.Inputs, "INPUT..."),
-		Summary: c.Summary, Help: c.Help, Example: c.Example,
-		Translate: c.Translate, ExitStatus: c.ExitStatus,
-		Flags: c.Flags, Run: c.Run,
-	}
+func (c Command) lower() *cli.Command {
+	lowered := cli.NewCommand(c.Name, c.Summary, c.Help, c.Example, c.Flags)
+	lowered.Translate, lowered.ExitStatus = c.Translate, c.ExitStatus
 	if c.Job != nil {
-		lowered.Plan = func(args []string) (*task.Job, error) {
-			job, err := c.Job(args)
-			if err != nil {
-				return nil, err
-			}
-			return job.Plan()
-		}
+		lowered.SetJob(c.Args, cmp.Or(c.Inputs, "INPUT..."), c.plan)
+	} else if c.Run != nil {
+		lowered.SetFunc(c.Run)
 	}
 	return lowered
+}
+
+func (c Command) plan(args []string) (*task.Job, error) {
+	job, err := c.Job(args)
+	if err != nil {
+		return nil, err
+	}
+	return job.Plan()
 }

@@ -58,22 +58,24 @@ func TestSideFileNames(t *testing.T) {
 	}
 }
 
-// planning runs a command as far as its Plan, and returns what that was given.
-func planning(c Command, args ...string) (given []string, err error) {
-	c.Name, c.Plan = "job", func(args []string) (*task.Job, error) {
+var errPlanned = errors.New("far enough")
+
+// planning runs a job as far as its plan, and returns the one argument that it was given.
+func planning(flags *flag.FlagSet, args ...string) (given []string, err error) {
+	c := NewCommand("job", "", "", "", flags)
+	c.SetJob([]string{"WORD"}, "INPUT...", func(args []string) (*task.Job, error) {
 		given = args
-		return nil, errors.New("far enough")
-	}
-	command := Program{Command: c}.cobraCommand(args)
-	command.SetArgs(args)
-	err = command.Execute()
+		return nil, errPlanned
+	})
+	c.becomeProgram(nil)
+	_, err = c.execute(args)
 	return given, err
 }
 
 func TestAJobsOwnFlagsAreParsedBeforeItIsBuilt(t *testing.T) {
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	top, exact := flags.Int("top", 10, ""), flags.Bool("x", false, "")
-	given, _ := planning(Command{Flags: flags, Args: []string{"WORD"}}, "rye", "--top=3", "input", "-x", "-r", "2")
+	given, _ := planning(flags, "rye", "--top=3", "input", "-x", "-r", "2")
 	if *top != 3 || !*exact || !flags.Parsed() || !slices.Equal(given, []string{"rye"}) {
 		t.Errorf("got --top %d, -x %v and %q", *top, *exact, given)
 	}
@@ -83,8 +85,34 @@ func TestAJobsOwnFlagMayNotHideOneOfQuerns(t *testing.T) {
 	for _, name := range []string{"output", "r"} {
 		flags := flag.NewFlagSet("", flag.ContinueOnError)
 		flags.String(name, "", "")
-		if _, err := planning(Command{Flags: flags}, "input"); !strings.Contains(fmt.Sprint(err), "give it another name") {
+		if _, err := planning(flags, "input"); !strings.Contains(fmt.Sprint(err), "give it another name") {
 			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestAJobMayDefineTheFlagsOfHelp(t *testing.T) {
+	for _, name := range []string{"h", "v", "version"} {
+		flags := flag.NewFlagSet("", flag.ContinueOnError)
+		value := flags.String(name, "", "")
+		if _, err := planning(flags, "-"+name, "2", "rye"); !errors.Is(err, errPlanned) || *value != "2" {
+			t.Errorf("%s: got %q and error %v", name, *value, err)
+		}
+	}
+}
+
+func TestALongFlagMayHaveOneDash(t *testing.T) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	addJobFlags(flags, new(engine.Options))
+	for line, want := range map[string]string{
+		"-o out -overwrite in":           "-o out --overwrite in",
+		"-output=out -workers 2 -resume": "--output=out --workers 2 --resume",
+		"-oout -r2 - resume --resume":    "-oout -r2 - resume --resume",
+		"--delimiter -on -o -resume":     "--delimiter -on -o -resume",
+		"-resume -- -overwrite":          "--resume -- -overwrite",
+	} {
+		if got := strings.Join(doubleDashes(flags, strings.Fields(line)), " "); got != want {
+			t.Errorf("%s: got %s", line, got)
 		}
 	}
 }

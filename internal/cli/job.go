@@ -1,43 +1,47 @@
 package cli
 
 import (
-	"flag"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/quern/quern/internal/engine"
+	"github.com/quern/quern/internal/task"
 	"github.com/quern/quern/internal/worker"
 )
 
 const inputHelp = `An INPUT is a file, a directory, a glob (** matches any depth; quote it),
 a URL, or - for standard input. gzip, zstd and bzip2 are read as they are.`
 
-// makeRunnable gives command the flags of a job, and has it run c's.
-func (c Command) makeRunnable(command *cobra.Command, commandLine []string) {
-	options := engine.Options{Args: commandLine, Stdout: os.Stdout}
-	command.Long += "\n\n" + inputHelp
-	flags := command.Flags()
+// SetJob has c run the job that plan builds from the arguments called argNames.
+// The inputs follow those, and its usage line shows them as inputs.
+func (c *Command) SetJob(argNames []string, inputs string, plan func(args []string) (*task.Job, error)) {
+	options := engine.Options{Stdout: os.Stdout}
+	c.cobra.Use = strings.Join(slices.Concat([]string{c.name, "[flags]"}, argNames, []string{inputs}), " ")
+	c.cobra.Long = paragraphs(c.cobra.Long, inputHelp)
+	flags := c.cobra.Flags()
 	flags.SortFlags = false
 	own := pflag.NewFlagSet("", pflag.ContinueOnError)
 	addJobFlags(own, &options)
 	var watch Watch
 	watch.addFlags(own)
 	as := own.String("as", "", "be the `PART` of a Hadoop or Spark job: its mapper, combiner or reducer")
-	clash := c.addFlags(flags, own)
+	clash := c.addFlags(own)
 	flags.AddFlagSet(own)
-	addCompletions(command)
+	addCompletions(c.cobra)
 
-	command.RunE = func(command *cobra.Command, args []string) error {
+	c.cobra.RunE = func(command *cobra.Command, args []string) error {
 		if clash != nil {
 			return clash
 		}
-		if len(args) < len(c.Args) {
-			return usageError{fmt.Errorf("%s is missing", c.Args[len(args)])}
+		if len(args) < len(argNames) {
+			return usageError{fmt.Errorf("%s is missing", argNames[len(args)])}
 		}
-		job, err := c.Plan(args[:len(c.Args)])
+		job, err := plan(args[:len(argNames)])
 		if err != nil {
 			return err
 		}
@@ -50,7 +54,8 @@ func (c Command) makeRunnable(command *cobra.Command, commandLine []string) {
 		if err := checkLaunchFlags(flags, options.Launch); err != nil {
 			return err
 		}
-		options.Inputs, options.Parameters = args[len(c.Args):], c.parameters(command, args[:len(c.Args)])
+		options.Args, _ = command.Context().Value(commandLineKey{}).([]string)
+		options.Inputs, options.Parameters = args[len(argNames):], c.parameters(args[:len(argNames)])
 		if *as != "" {
 			return runAs(command.Context(), *as, job, options)
 		}
@@ -61,31 +66,13 @@ func (c Command) makeRunnable(command *cobra.Command, commandLine []string) {
 	}
 }
 
-// addFlags adds the job's own flags, unless one has a name that is taken.
-func (c Command) addFlags(flags, taken *pflag.FlagSet) (clash error) {
-	if c.Flags == nil {
-		return nil
-	}
-	c.Flags.VisitAll(func(f *flag.Flag) {
-		if taken.Lookup(f.Name) != nil || len(f.Name) == 1 && taken.ShorthandLookup(f.Name) != nil {
-			clash = fmt.Errorf("the job defines a flag %q, which every job has already; give it another name", f.Name)
-		} else {
-			flags.AddGoFlag(f)
-		}
-	})
-	if clash == nil {
-		_ = c.Flags.Parse(nil) // so that its Parsed is true
-	}
-	return clash
-}
-
 // parameters lists what the job's own code was given.
-func (c Command) parameters(command *cobra.Command, args []string) (parameters []string) {
-	if command.HasParent() {
-		parameters = append(parameters, c.Name)
+func (c *Command) parameters(args []string) (parameters []string) {
+	if c.cobra.HasParent() {
+		parameters = append(parameters, c.name)
 	}
-	command.Flags().Visit(func(f *pflag.Flag) {
-		if c.Flags != nil && c.Flags.Lookup(f.Name) != nil {
+	c.cobra.Flags().Visit(func(f *pflag.Flag) {
+		if c.flags != nil && c.flags.Lookup(f.Name) != nil {
 			parameters = append(parameters, "--"+f.Name+"="+f.Value.String())
 		}
 	})
