@@ -22,7 +22,11 @@ import (
 
 const testBucket = "quern-storage-test"
 
-type interceptKey struct{}
+// Under these keys a context has what to call before each request, and after it with its input.
+type (
+	interceptKey struct{}
+	afterKey     struct{}
+)
 
 func intercept(stack *middleware.Stack) error {
 	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("intercept", func(
@@ -32,6 +36,9 @@ func intercept(stack *middleware.Stack) error {
 			if err := before(); err != nil {
 				return middleware.InitializeOutput{}, middleware.Metadata{}, err
 			}
+		}
+		if after, ok := ctx.Value(afterKey{}).(func(any)); ok {
+			defer after(in.Parameters)
 		}
 		return next.HandleInitialize(ctx, in)
 	}), middleware.Before)
@@ -117,6 +124,61 @@ func TestCrashAtEachRequest(t *testing.T) {
 	storagetest.Sweep{Fixture: fixture, Intercept: func(ctx context.Context, before func() error) context.Context {
 		return context.WithValue(ctx, interceptKey{}, before)
 	}}.RunCrashes(t)
+}
+
+// publishWithPause overwrites an output, with a pause after the first request for
+// which at is true. Meanwhile another coordinator finishes the commit, and then calls later.
+func publishWithPause(t *testing.T, at func(request any) bool, later func(*storagetest.Place)) *storagetest.Place {
+	p := fixture.NewPlace(t)
+	p.Publish(storage.ClaimOptions{}, storagetest.Files{"mr-out-0": "earlier"})
+	sleeper := p.Claim(storage.ClaimOptions{Overwrite: true})
+	parts := p.Parts("a", storagetest.Files{"mr-out-0": "new"})
+
+	paused, wake, result := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	pause := sync.OnceFunc(func() {
+		close(paused)
+		select {
+		case <-wake:
+		case <-t.Context().Done():
+		}
+	})
+	ctx := context.WithValue(t.Context(), afterKey{}, func(request any) {
+		if at(request) {
+			pause()
+		}
+	})
+	go func() { result <- sleeper.Publish(ctx, parts) }()
+	select {
+	case <-paused:
+	case err := <-result:
+		t.Fatalf("the commit ended without the pause: %v", err)
+	}
+	p.Must(p.Claim(storage.ClaimOptions{Overwrite: true, Resume: true}).Publish(t.Context(), parts))
+	later(p)
+	close(wake)
+	p.Want(<-result, storage.ErrSuperseded)
+	return p
+}
+
+func TestWokenCoordinatorLeavesALaterSuccess(t *testing.T) {
+	decided := func(request any) bool {
+		put, ok := request.(*s3.PutObjectInput)
+		return ok && put.Metadata["phase"] == string(publishing)
+	}
+	files := storagetest.Files{"mr-out-0": "later"}
+	p := publishWithPause(t, decided, func(p *storagetest.Place) { p.Publish(storage.ClaimOptions{Overwrite: true}, files) })
+	p.WantOnly(storagetest.Complete(files))
+}
+
+func TestWokenCoordinatorWritesNoSuccess(t *testing.T) {
+	completed := func(request any) bool {
+		_, ok := request.(*s3.CompleteMultipartUploadInput)
+		return ok
+	}
+	p := publishWithPause(t, completed, func(p *storagetest.Place) { // as a later overwrite begins
+		p.Must(connected(t).remove(t.Context(), p.Out+"/"+storage.Success))
+	})
+	p.WantOnly(storagetest.Files{"mr-out-0": "new"})
 }
 
 func TestListingsArePaged(t *testing.T) {
