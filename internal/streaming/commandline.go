@@ -26,7 +26,7 @@ var hadoopOptions = map[string]arity{
 	"input": several, "file": several, "cmdenv": one, "output": one, "mapper": one,
 	"combiner": one, "reducer": one, "numReduceTasks": one, "inputformat": one,
 	"outputformat": one, "partitioner": one, "inputreader": one, "io": one,
-	"jobconf": one, "cacheFile": one, "cacheArchive": one, "dfs": one,
+	"jobconf": one, "cacheFile": several, "cacheArchive": several, "dfs": one,
 	"additionalconfspec": one, "mapdebug": one, "reducedebug": one,
 
 	"lazyOutput": none, "verbose": none, "debug": none, "background": none, "help": none, "info": none,

@@ -1,9 +1,12 @@
 package streaming_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // These are what Hadoop does otherwise, or what its local mode cannot show.
@@ -51,6 +54,34 @@ func TestRetryCountsOnce(t *testing.T) {
 	got, log := describeRun(t, dir, "-input empty.txt -cmdenv «ONCE="+filepath.Join(dir, "once")+"»"+
 		" -mapper «sh -c 'echo out; echo reporter:counter:test,n,1 >&2; ! mkdir $ONCE'»")
 	if want := "status 0\ncounter test.n 1\n_SUCCESS\npart-00000\n\t\"out\\t\\n\"\n"; got != want {
+		t.Errorf("got:\n%s\n%s", got, log)
+	}
+}
+
+// Hadoop's own codec needs a native library, so its results are not recorded.
+func TestZstandard(t *testing.T) {
+	t.Parallel()
+	dir := newLaunchDir(t)
+	if status, log := run(t, dir, "streaming "+codec+"ZStandardCodec -input ragged.txt -output out"+cats); status != 0 {
+		t.Fatal(log)
+	}
+	const want = "a\t\nb\tx\nc\tw\nd\tz\n"
+	file, err := os.ReadFile(filepath.Join(dir, "out", "part-00000.zst"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text, err := zstd.DecodeTo(nil, file); err != nil || string(text) != want {
+		t.Errorf("the file holds %q: %v", text, err)
+	}
+	if got := stream(t, dir, "-input out"+cats); got != want {
+		t.Errorf("it is read as %q", got)
+	}
+}
+
+func TestAnyFailedMapFailsTheJob(t *testing.T) {
+	t.Parallel()
+	got, log := describeRun(t, newLaunchDir(t), "-D mapreduce.map.failures.maxpercent=60 -input text -mapper «grep quick»")
+	if got != "status 1\n" || !strings.Contains(log, "b.txt") {
 		t.Errorf("got:\n%s\n%s", got, log)
 	}
 }

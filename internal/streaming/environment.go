@@ -29,8 +29,8 @@ func (p *program) environment(a *task.Attempt, dir taskDir) ([]string, error) {
 		return nil, err
 	}
 	describeTask(all, a, dir)
-	for oldName, newName := range newNames {
-		if value, ok := all[newName]; ok {
+	for oldName, name := range newNames {
+		if value, ok := all[name]; ok {
 			all[oldName] = value
 		}
 	}

@@ -51,6 +51,7 @@ var fixtures = map[string]string{
 	"ship/pack.zip":    zipped(),
 	"ship/pack.tgz":    gzipped(tarred()),
 	"local.sh":         "#!/bin/sh\ntr a-z A-Z\n",
+	"short.xml":        `<configuration><property name="my.name" value="short"/></configuration>`,
 	"job.xml": `<?xml version="1.0"?><configuration>
 		<property><name>mapred.reduce.tasks</name><value>2</value></property>
 		<property><name>my.greeting</name><value>hello ${my.name}</value></property>

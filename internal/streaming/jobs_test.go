@@ -10,15 +10,16 @@ type job struct {
 }
 
 const (
-	byFields   = " -partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner"
-	comparator = "-D mapreduce.job.output.key.comparator.class=org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator "
-	order      = comparator + "-D «mapreduce.partition.keycomparator.options="
-	scripts    = "-files ship/words.sh,ship/sum.sh "
-	wordCount  = " -input text -mapper words.sh -reducer sum.sh"
-	cats       = " -mapper cat -reducer cat"
-	mapOnly    = " -numReduceTasks 0"
-	compress   = "-D mapreduce.output.fileoutputformat.compress=true "
-	codec      = compress + "-D mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress."
+	byFields      = " -partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner"
+	comparator    = "-D mapreduce.job.output.key.comparator.class=org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator "
+	order         = comparator + "-D «mapreduce.partition.keycomparator.options="
+	scripts       = "-files ship/words.sh,ship/sum.sh "
+	wordCount     = " -input text -mapper words.sh -reducer sum.sh"
+	cats          = " -mapper cat -reducer cat"
+	mapOnly       = " -numReduceTasks 0"
+	compress      = "-D mapreduce.output.fileoutputformat.compress=true "
+	codec         = compress + "-D mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress."
+	ignoreSubdirs = "-D mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs=true "
 	// oneLine shows what a mapper is given, as one line that ends in a tab.
 	oneLine = ` -mapper «tr '\t\n' ':;'»`
 )
@@ -30,6 +31,7 @@ var jobs = []job{
 	{"combiner with another map separator", scripts + "-D stream.map.output.field.separator=. -input dotted.txt -mapper «cut -d. -f1,2» -combiner sum.sh -reducer sum.sh"},
 	{"option beats property", scripts + "-Dmapred.reduce.tasks=5" + wordCount + " -numReduceTasks 2"},
 	{"old options", "-input text -mapper ship/words.sh -reducer ship/sum.sh -file ship/words.sh ship/sum.sh -jobconf mapred.reduce.tasks=2 -verbose"},
+	{"negative timeout", "-D mapreduce.task.timeout=-1 -input ragged.txt" + cats},
 	{"tuning is accepted", "-D mapreduce.map.memory.mb=4096 -D mapreduce.job.queuename=q -D mapred.job.name=x -D nobody.knows=1 -input ragged.txt" + cats},
 
 	{"keys and values", "-input pairs.txt" + cats},
@@ -77,6 +79,10 @@ var jobs = []job{
 	{"empty file", "-input empty.txt ragged.txt -mapper «awk 'END { print NR }'»" + mapOnly},
 	{"compressed input", "-input joined.gz,z.deflate" + cats},
 	{"recursion", "-D mapred.input.dir.recursive=true -input tree" + cats},
+	{"ignored subdirectories", ignoreSubdirs + "-input tree,ragged.txt ./te?t/" + cats},
+	{"recursion beats ignoring", ignoreSubdirs + "-D mapred.input.dir.recursive=true -input tree" + cats},
+	{"format properties", "-D mapred.input.format.class=org.apache.hadoop.mapred.KeyValueTextInputFormat" +
+		" -D mapred.output.format.class=org.apache.hadoop.mapred.SequenceFileOutputFormat -input ragged.txt" + oneLine + mapOnly},
 	{"splits", "-D fs.local.block.size=130 -input lines.txt -mapper «awk '{ print $2, ENVIRON[\"map_input_start\"], ENVIRON[\"mapreduce_map_input_length\"] }'»" + mapOnly},
 	{"least split size", "-D fs.local.block.size=10 -D mapred.min.split.size=95 -input lines.txt" + oneLine + mapOnly},
 	{"offsets", "-D stream.map.input.ignoreKey=false -D stream.map.input.field.separator=@ -input ends.txt" + oneLine + mapOnly},
@@ -87,12 +93,14 @@ var jobs = []job{
 
 	{"quotes", `-input empty.txt -mapper «printf [%s]\n --x='a b' "c 'd'"e '' $HOME * |»` + mapOnly},
 	{"aliases and directories", "-files ship/stop.txt#alias,ship/lib -input empty.txt -mapper «cat alias lib/x/y.txt»" + mapOnly},
+	{"old cache options", "-input empty.txt -cacheFile ship/stop.txt#one local.sh#two -mapper «cat one two»" + mapOnly},
 	{"archives", "-archives ship/pack.zip,ship/pack.tgz#t -input empty.txt -mapper «cat pack.zip/inner/note.txt t/inner/note.txt»" + mapOnly},
 	{"script in the launch directory", "-input ragged.txt -mapper ./local.sh -reducer «sh local.sh»"},
 	{"environment", `-D my.own-name=1 -input ragged.txt -cmdenv A=b=c -cmdenv «B=d e» -numReduceTasks 2` +
 		` -mapper «sh -c 'echo $my_own_name $A $B ${map_input_file%%/*} ${mapreduce_map_input_file##*/} $mapred_task_is_map $mapreduce_task_partition $mapreduce_job_maps; cat'»` +
 		` -reducer «sh -c 'echo $mapreduce_task_ismap $mapred_task_partition $mapreduce_job_reduces ${mapreduce_task_id#*_0*_} ${mapred_job_id%%_*}; cat'»`},
 	{"configuration file", `-conf job.xml -D my.name=flag -input ragged.txt -mapper «sh -c 'echo $my_greeting'»`},
+	{"short configuration file", `-conf short.xml -input empty.txt -mapper «sh -c 'echo $my_name'»`},
 	{"truncated properties", `-D stream.jobconf.truncate.limit=3 -D my.name=abcdef -input empty.txt -mapper «sh -c 'echo $my_name'»` + mapOnly},
 	{"side output", `-input ragged.txt -mapper «sh -c 'cat >${mapreduce_task_output_dir#file:}/side'»` + mapOnly},
 	{"counters", `-input text -numReduceTasks 4 -reducer «sh -c 'echo reporter:counter:test,reducers,1 >&2; echo ran; cat'»` +

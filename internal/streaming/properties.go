@@ -7,6 +7,7 @@
 package streaming
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -44,6 +45,7 @@ var newNames = map[string]string{
 	"mapred.map.tasks.speculative.execution":    "mapreduce.map.speculative",
 	"mapred.reduce.tasks.speculative.execution": "mapreduce.reduce.speculative",
 	"mapred.max.map.failures.percent":           "mapreduce.map.failures.maxpercent",
+	"mapred.max.reduce.failures.percent":        "mapreduce.reduce.failures.maxpercent",
 	"mapred.output.key.comparator.class":        "mapreduce.job.output.key.comparator.class",
 	"mapred.output.value.groupfn.class":         "mapreduce.job.output.group.comparator.class",
 	"mapred.text.key.comparator.options":        "mapreduce.partition.keycomparator.options",
@@ -96,12 +98,10 @@ func (p Properties) list() (all []string) {
 }
 
 func (p Properties) put(name, value string) {
-	name = strings.TrimSpace(name)
-	if newName, old := newNames[name]; old {
-		name = newName
-	}
-	p[name] = value
+	p[newName(strings.TrimSpace(name))] = value
 }
+
+func newName(name string) string { return cmp.Or(newNames[name], name) }
 
 // load adds the properties of a Hadoop configuration file.
 func (p Properties) load(path string) error {
@@ -115,6 +115,9 @@ func (p Properties) load(path string) error {
 		Properties []struct {
 			Name  string `xml:"name"`
 			Value string `xml:"value"`
+			// These are the short form, <property name="a" value="b"/>.
+			ShortName  string `xml:"name,attr"`
+			ShortValue string `xml:"value,attr"`
 		} `xml:"property"`
 	}
 	if err := xml.Unmarshal(data, &file); err != nil {
@@ -124,8 +127,8 @@ func (p Properties) load(path string) error {
 		return errors.New("XInclude is not supported; give each file its own -conf")
 	}
 	for _, property := range file.Properties {
-		if property.Value != "" {
-			p.put(property.Name, property.Value)
+		if value := cmp.Or(property.Value, property.ShortValue); value != "" {
+			p.put(cmp.Or(property.Name, property.ShortName), value)
 		}
 	}
 	return nil
@@ -155,9 +158,6 @@ func (p Properties) lookup(name string) (string, bool) {
 	if variable, ok := strings.CutPrefix(name, "env."); ok {
 		return os.LookupEnv(variable)
 	}
-	if newName, old := newNames[name]; old {
-		name = newName
-	}
-	value, ok := p[name]
+	value, ok := p[newName(name)]
 	return value, ok
 }

@@ -1,12 +1,17 @@
 package streaming
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/quern/quern/internal/input"
 )
 
 // Translate turns the arguments of Hadoop Streaming, among which may be flags
@@ -47,14 +52,53 @@ func Translate(args []string) ([]string, error) {
 	if output := line.value("output"); output != "" {
 		flags = append(flags, "--output="+properties.locate(output))
 	}
-	inputs := []string{"--"}
-	for _, list := range line.options["input"] {
+	inputs, inputErr := line.inputs(properties)
+	// Quern's own flags come later, and so win.
+	return slices.Concat(job, cargo, flags, line.own, []string{"--"}, inputs), cmp.Or(err, inputErr)
+}
+
+const ignoreSubdirs = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
+
+func (l commandLine) inputs(p Properties) (patterns []string, err error) {
+	s := settings{Properties: p}
+	shallow := s.flag(ignoreSubdirs, false) && !s.flag("mapreduce.input.fileinputformat.input.dir.recursive", false)
+	for _, list := range l.options["input"] {
 		for _, pattern := range splitPaths(list) {
-			inputs = append(inputs, properties.locate(pattern))
+			if pattern = p.locate(pattern); shallow {
+				patterns = append(patterns, withoutSubdirectories(pattern)...)
+			} else {
+				patterns = append(patterns, pattern)
+			}
 		}
 	}
-	// Quern's own flags come later, and so win.
-	return slices.Concat(job, cargo, flags, line.own, inputs), err
+	if len(patterns) == 0 {
+		return nil, fmt.Errorf("all the input is in subdirectories, which %s leaves out", ignoreSubdirs)
+	}
+	return patterns, nil
+}
+
+// withoutSubdirectories lists the files of pattern that are not two or more
+// levels below what it matches. Errors are left for the job to meet and report.
+func withoutSubdirectories(pattern string) (paths []string) {
+	ctx := context.Background()
+	deep, _ := input.Resolve(ctx, []string{strings.TrimSuffix(pattern, "/") + "/*/*"})
+	if len(deep) == 0 {
+		return []string{pattern}
+	}
+	all, err := input.Resolve(ctx, []string{pattern})
+	if err != nil {
+		return []string{pattern}
+	}
+	isDeep := map[string]bool{}
+	for _, file := range deep {
+		isDeep[file.Path] = true
+	}
+	for _, file := range all {
+		if !isDeep[file.Path] {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
 }
 
 // Of a -conf file, only what planning may read goes on the workers' command
@@ -75,6 +119,10 @@ func (l commandLine) properties() (Properties, error) {
 		if err := given.Set(text); err != nil {
 			return nil, fmt.Errorf("property %w", err)
 		}
+	}
+	for _, option := range []string{"inputformat", "outputformat"} { // Streaming sets these, even without the option
+		delete(all, optionProperties[option])
+		delete(given, optionProperties[option])
 	}
 	l.applyOptions(given)
 	maps.Copy(all, given)
@@ -132,8 +180,8 @@ var (
 func engineFlags(p Properties) ([]string, error) {
 	s := settings{Properties: p}
 	flags := []string{fmt.Sprint("--reducers=", max(1, s.number("mapreduce.job.reduces", 1, 0)))}
-	if timeout := s.number("mapreduce.task.timeout", -1, 0); timeout >= 0 {
-		flags = append(flags, fmt.Sprintf("--task-timeout=%dms", timeout))
+	if timeout := "mapreduce.task.timeout"; p[timeout] != "" {
+		flags = append(flags, fmt.Sprintf("--task-timeout=%dms", max(0, s.number(timeout, 0, math.MinInt32))))
 	}
 	attempts := max(s.number("mapreduce.map.maxattempts", 0, 1), s.number("mapreduce.reduce.maxattempts", 0, 1))
 	if attempts > 0 {
