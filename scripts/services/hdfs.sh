@@ -5,22 +5,19 @@
 #   hdfs.sh stop-node DIR dn2; ...; hdfs.sh start-node DIR dn2
 # Needs a JDK and Maven, or else micromamba to install them.
 set -euo pipefail
+. "$(dirname "$0")/../common.sh"
 usage() { echo "usage: $0 up|down DIR, or $0 stop-node|start-node DIR HOST" >&2; exit 2; }
 [ $# -ge 2 ] || usage
 dir=$(realpath -m "$2")
 here=$(dirname "$(realpath "$0")")
-tools=${TOOLS:-$HOME/.cache/test-services}/hdfs
-jars=$tools/jars-$(cksum <"$here/hdfs/pom.xml" | cut -d' ' -f1)
+tools=$cache/hdfs
 
 install() {
 	if ! command -v javac >/dev/null || ! command -v mvn >/dev/null; then
 		[ -x "$tools/jdk/bin/mvn" ] || micromamba create -y -q -p "$tools/jdk" -c conda-forge openjdk=17 maven
 		export PATH=$tools/jdk/bin:$PATH JAVA_HOME=$tools/jdk/lib/jvm
 	fi
-	[ ! -d "$jars" ] || return 0
-	mvn -q -B -f "$here/hdfs/pom.xml" dependency:copy-dependencies \
-		-DoutputDirectory="$jars.new" -DmarkersDirectory="$tools/markers"
-	mv "$jars.new" "$jars"
+	fetch_jars "$here/hdfs/pom.xml" "$tools"
 }
 
 # await TEST...: waits for a condition on files, as long as the cluster lives.
@@ -35,7 +32,7 @@ await() {
 }
 
 up() {
-	[ ! -e "$dir/pid" ] || { echo "already up: $dir" >&2; exit 1; }
+	refuse_if_up
 	install
 	mkdir -p "$dir/conf" "$dir/tmp"
 	cd "$dir"
@@ -48,14 +45,7 @@ up() {
 	await -e ready || { down; exit 1; }
 }
 
-down() {
-	[ -e "$dir/pid" ] || return 0
-	pid=$(cat "$dir/pid")
-	# The data is disposable, so skip the slow graceful stop.
-	kill -KILL "$pid" 2>/dev/null || true
-	timeout 10 tail -s 0.1 --pid="$pid" -f /dev/null || true
-	rm -rf "$dir"/{pid,ready,data,tmp} "$dir"/dn?.{running,stop}
-}
+down() { stop server "$dir"/{ready,data,tmp} "$dir"/dn?.{running,stop}; }
 
 case $1:$# in
 up:2 | down:2) "$1" ;;

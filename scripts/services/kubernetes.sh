@@ -9,10 +9,11 @@
 # Pods get their own addresses and can reach the API server and the node
 # (10.200.0.1). There is no DNS or kube-proxy, and resource limits are not enforced.
 set -euo pipefail
+. "$(dirname "$0")/../common.sh"
 [ $# = 2 ] || { echo "usage: $0 up|down DIR" >&2; exit 2; }
 self=$(realpath "$0")
 dir=$(realpath -m "$2")
-tools=${TOOLS:-$HOME/.cache/test-services}/kubernetes
+tools=$cache/kubernetes
 
 retry() {
 	local end=$((SECONDS + 180))
@@ -39,7 +40,7 @@ image() {
 }
 
 up() {
-	[ ! -e "$dir/pid" ] || { echo "already up: $dir" >&2; exit 1; }
+	refuse_if_up
 	debs="containerd runc containernetworking-plugins iproute2 openssl busybox-static"
 	if ! dpkg -s $debs >/dev/null 2>&1; then
 		apt-get update -qq
@@ -151,13 +152,7 @@ node() {
 	wait
 }
 
-down() {
-	[ -e "$dir/pid" ] || return 0
-	pid=$(cat "$dir/pid")
-	kill -KILL $(ps -o pid= --ppid "$pid") 2>/dev/null || true
-	timeout 20 tail -s 0.1 --pid="$pid" -f /dev/null || true
-	rm -rf "$dir"/{pid,bin,state,containerd.sock*}
-}
+down() { stop namespace "$dir"/{bin,state,containerd.sock*}; }
 
 case $1 in
 up | down | node) "$1" ;;

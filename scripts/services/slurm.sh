@@ -6,11 +6,12 @@
 # its own network namespace with only loopback; DIR/env puts wrappers for srun
 # and friends on PATH, and DIR/bin/enter runs any other command in there.
 set -euo pipefail
+. "$(dirname "$0")/../common.sh"
 [ $# -ge 2 ] || { echo "usage: $0 up|down DIR, or $0 crash DIR NODE" >&2; exit 2; }
 dir=$(realpath -m "$2")
 
 up() {
-	[ ! -e "$dir/pid" ] || { echo "already up: $dir" >&2; exit 1; }
+	refuse_if_up
 	if ! dpkg -s slurmctld slurmd slurm-client munge iproute2 >/dev/null 2>&1; then
 		apt-get update -qq
 		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
@@ -87,13 +88,7 @@ crash() {
 	END
 }
 
-down() {
-	[ -e "$dir/pid" ] || return 0
-	pid=$(cat "$dir/pid")
-	kill -KILL $(ps -o pid= --ppid "$pid") 2>/dev/null || true
-	timeout 10 tail -s 0.1 --pid="$pid" -f /dev/null || true
-	rm -rf "$dir"/{pid,bin,state,spool,munge.sock*}
-}
+down() { stop namespace "$dir"/{bin,state,spool,munge.sock*}; }
 
 case $1 in
 up | down) "$1" ;;
