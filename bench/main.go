@@ -1,111 +1,125 @@
-// Bench times Quern beside the peers that are installed, on generated input,
-// and checks that they all give the same output. Run it from the repository:
+// Bench times Quern beside the peers that are installed, and checks that they
+// all give the same output. Run it from the repository:
 //
-//	go run ./bench [-mb 1000] [-runs 3] [WORKLOAD...]
+//	go run ./bench [flags] [GROUP | WORKLOAD]...
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 )
 
-// A bench is one invocation's settings and its directory of inputs and programs.
+// A bench is one invocation's settings.
 type bench struct {
-	dir        string
+	dir        string // of inputs, programs and output
 	mb, runs   int
 	seed       uint64
-	contenders *regexp.Regexp
+	only, once regexp.Regexp // of contenders' names
+	keep       bool
+	python     string
 }
 
 func main() {
 	log.SetFlags(0)
 	var b bench
-	flag.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "quern-bench"), "keep inputs and programs in `DIR`, which should be on disk")
-	flag.IntVar(&b.mb, "mb", 1000, "size of each input in MB")
+	flag.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "quern-bench"), "work in `DIR`, which should be on disk")
+	flag.IntVar(&b.mb, "mb", 1000, "size of an input in MB")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each contender, of which the fastest counts")
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the inputs")
-	only := flag.String("only", "", "run only the contenders that match `REGEXP`")
+	flag.TextVar(&b.only, "only", regexp.MustCompile(""), "run only the contenders that match `REGEXP`")
+	flag.TextVar(&b.once, "once", regexp.MustCompile("Spark|Hadoop"), "give one run to the contenders that match `REGEXP`")
+	flag.BoolVar(&b.keep, "keep", false, "keep the inputs that this run makes, for the next")
+	chart := flag.String("chart", "", "draw the core results in `FILE.svg`")
+	flag.Usage = usage
 	flag.Parse()
-	var err error
-	if b.contenders, err = regexp.Compile(*only); err == nil {
-		err = b.run(flag.Args())
-	}
-	if err != nil {
+	if err := b.main(flag.Args(), *chart); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func (b *bench) run(names []string) (err error) {
-	if b.dir, err = filepath.Abs(b.dir); err != nil {
-		return err
-	}
-	var known []string
-	for _, w := range workloads {
-		known = append(known, w.name)
-	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("no workload %q; there are: %s", name, strings.Join(known, ", "))
+func usage() {
+	log.Print("Usage: go run ./bench [flags] [GROUP | WORKLOAD]...\n\n")
+	for _, g := range groups {
+		var names []string
+		for _, w := range g.workloads {
+			names = append(names, w.name)
 		}
+		log.Printf("%s: %s\n\n", g.name, strings.Join(names, " "))
 	}
-	build := exec.Command("go", "build", "-o", filepath.Join(b.dir, "bin")+"/", "./cmd/quern", "./examples/...")
-	if text, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("build: %w\n%s", err, text)
-	}
-	fmt.Printf("%d cores, best of %d\n\n", runtime.GOMAXPROCS(0), b.runs)
-	fmt.Println("| Workload | Contender | Wall s | CPU s | Peak MiB | Times the first |\n|---|---|--:|--:|--:|--:|")
-	for _, w := range workloads {
-		if len(names) == 0 || slices.Contains(names, w.name) {
-			if err := b.compare(w); err != nil {
-				return fmt.Errorf("%s: %w", w.name, err)
-			}
-		}
-	}
-	return nil
+	flag.PrintDefaults()
 }
 
-// compare runs the contenders in turn, so that a noisy minute hurts them alike.
-func (b *bench) compare(w workload) error {
-	in, err := b.generate(w.input)
+func (b *bench) main(names []string, chart string) error {
+	if b.mb < 1 || b.runs < 1 {
+		return errors.New("-mb and -runs must be at least 1")
+	}
+	workloads, err := choose(names)
 	if err != nil {
 		return err
 	}
-	contenders := slices.DeleteFunc(slices.Clone(w.contenders), func(c contender) bool {
-		if !b.contenders.MatchString(c.name) {
-			return true
+	if chart != "" && !slices.ContainsFunc(workloads, isCore) {
+		return errors.New("-chart draws the core workloads, and none of them is asked for")
+	}
+	if err := b.setUp(); err != nil {
+		return err
+	}
+	comparisons, err := b.run(workloads, os.Stdout)
+	if chart != "" {
+		err = errors.Join(err, os.WriteFile(chart, drawChart(b.mb, comparisons), 0o644))
+	}
+	return err
+}
+
+// setUp builds the programs, and finds Python.
+func (b *bench) setUp() (err error) {
+	if b.dir, err = filepath.Abs(b.dir); err != nil {
+		return err
+	}
+	// python3 may be a version manager's script, whose time is not a peer's.
+	python, _ := exec.Command("python3", "-c", "import sys; print(sys.executable)").Output()
+	b.python = strings.TrimSpace(string(python))
+	return runQuietly(exec.Command("go", "build", "-o", filepath.Join(b.dir, "bin")+"/", "./cmd/quern", "./examples/...", "./bench/typed"))
+}
+
+// run prints each workload's results as they come. A failure does not stop it.
+func (b *bench) run(workloads []workload, out io.Writer) (comparisons []comparison, err error) {
+	printHeading(out)
+	var failed []string
+	made := map[string]bool{}
+	for i, w := range workloads {
+		in := b.dirOf(w.input)
+		if _, err := os.Stat(in); err != nil {
+			if err := b.generate(w.input); err != nil {
+				log.Printf("%s: left out: %v", w.name, err)
+				if !errors.Is(err, errNotInstalled) {
+					failed = append(failed, w.name)
+				}
+				continue
+			}
+			made[in] = true
 		}
-		missing := c.needs != "" && b.shell(c.needs, in).Run() != nil
-		if missing {
-			log.Printf("%s: left out %s, which is not set up here", w.name, c.name)
+		c := b.compare(w, in)
+		c.print(out)
+		comparisons = append(comparisons, c)
+		if c.failed() {
+			failed = append(failed, w.name)
 		}
-		return missing
-	})
-	best := make([]measurement, len(contenders))
-	for run := range b.runs {
-		for i, c := range contenders {
-			m, err := b.measure(c, in, w.ordered)
-			if err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
-			}
-			if run == 0 || m.wall < best[i].wall {
-				best[i] = m
-			}
-			if !c.downloads && m.output != best[0].output {
-				return fmt.Errorf("the output of %s is not that of %s", c.name, contenders[0].name)
-			}
+		needed := slices.ContainsFunc(workloads[i+1:], func(later workload) bool { return b.dirOf(later.input) == in })
+		if made[in] && !needed && !b.keep {
+			err = errors.Join(err, os.RemoveAll(in))
 		}
 	}
-	for i, m := range best {
-		fmt.Printf("| %s | %s | %.3g | %.3g | %d | %.2f |\n", w.name, contenders[i].name,
-			m.wall.Seconds(), m.cpu.Seconds(), m.peakBytes>>20, m.wall.Seconds()/best[0].wall.Seconds())
+	if len(failed) > 0 {
+		err = errors.Join(err, fmt.Errorf("failed: %s", strings.Join(failed, ", ")))
 	}
-	return nil
+	return comparisons, err
 }

@@ -1,106 +1,104 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"time"
-
-	"github.com/zeebo/xxh3"
 )
 
 type measurement struct {
 	wall, cpu time.Duration
-	peakBytes int64 // of the largest process
-	output    uint64
+	ownCPU    time.Duration // without that of child processes
+	peakBytes int64         // of the largest process
+	output    digest
 }
 
 // measure times a contender from the start of its process until its output is
 // on disk.
-func (b *bench) measure(c contender, in string, ordered bool) (m measurement, err error) {
-	out := filepath.Join(b.dir, "out")
-	if err := os.RemoveAll(out); err != nil {
+func (b *bench) measure(w workload, c contender, in string) (m measurement, err error) {
+	if err := os.RemoveAll(b.out()); err != nil {
 		return m, err
 	}
-	defer os.RemoveAll(out)
-	if _, err := digest(filesIn(in), false); err != nil { // which warms the page cache
+	defer os.RemoveAll(b.out())
+	if err := eachFile(in, warm); err != nil {
 		return m, err
 	}
-	cmd := b.shell(c.script, in)
-	cmd.Env = append(append(cmd.Env, c.env...), "OUT="+out)
+	settle()
+	var messages bytes.Buffer
+	cmd := b.shell(c.script, in, c.env...)
+	cmd.Stdout, cmd.Stderr = &messages, &messages
 	start := time.Now()
-	if text, err := cmd.CombinedOutput(); err != nil {
-		return m, fmt.Errorf("%w\n%s", err, text)
+	if err := cmd.Start(); err != nil {
+		return m, err
 	}
-	var files []string
+	m.ownCPU = awaitOwnCPU(cmd.Process.Pid)
+	if err := cmd.Wait(); err != nil {
+		return m, fmt.Errorf("%w\n%s", err, &messages)
+	}
 	if !c.downloads {
-		files = filesIn(out)
-	}
-	for _, path := range files {
-		f, err := os.Open(path)
-		if err != nil {
-			return m, err
-		}
-		if err := errors.Join(f.Sync(), f.Close()); err != nil {
-			return m, err
-		}
+		err = eachFile(b.out(), (*os.File).Sync)
 	}
 	m.wall, m.cpu, m.peakBytes = time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), peakBytes(cmd.ProcessState)
-	m.output, err = digest(files, ordered)
+	if err == nil && !c.downloads {
+		m.output, err = b.digestOutput(w)
+	}
 	return m, err
 }
 
+// warm brings f into the page cache.
+func warm(f *os.File) error {
+	_, err := io.Copy(io.Discard, f)
+	return err
+}
+
+func (b *bench) out() string { return filepath.Join(b.dir, "out") }
+
+// prepare tells whether c can run here.
+func (b *bench) prepare(c contender, in string) bool {
+	return c.needs == "" || b.shell(c.needs, in).Run() == nil
+}
+
 // shell prepares script, with the programs that were built first on its path.
-func (b *bench) shell(script, in string) *exec.Cmd {
+func (b *bench) shell(script, in string, env ...string) *exec.Cmd {
 	bin := filepath.Join(b.dir, "bin")
 	cmd := exec.Command("sh", "-c", script)
-	cmd.Env = append(os.Environ(), "LC_ALL=C", fmt.Sprint("CORES=", runtime.GOMAXPROCS(0)),
-		"IN="+in, "BIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	cmd.Env = append(os.Environ(), "IN="+in, "OUT="+b.out(), fmt.Sprint("CORES=", runtime.GOMAXPROCS(0)),
+		"BIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "PYTHON="+b.python,
+		"LC_ALL=C", "PYTHONUNBUFFERED=") // to Python, empty is unset
+	cmd.Env = append(cmd.Env, env...)
 	return cmd
 }
 
-// filesIn lists the visible files of a directory, or else path itself.
-func filesIn(path string) (files []string) {
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return []string{path}
+// runQuietly shows what cmd prints only if it fails.
+func runQuietly(cmd *exec.Cmd) error {
+	if text, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, text)
 	}
-	for _, e := range entries {
-		if !strings.HasPrefix(e.Name(), ".") {
-			files = append(files, filepath.Join(path, e.Name()))
-		}
-	}
-	return files
+	return nil
 }
 
-// digest sums up the lines of files, in their order or regardless of it. A tab
-// at a line's end, which Streaming adds, does not count.
-func digest(files []string, ordered bool) (sum uint64, err error) {
-	for _, path := range files {
+// eachFile opens the visible files of a directory in order, or else path itself.
+func eachFile(path string, use func(*os.File) error) error {
+	entries, err := os.ReadDir(path)
+	if err != nil {
 		f, err := os.Open(path)
 		if err != nil {
-			return 0, err
+			return err
 		}
-		lines := bufio.NewScanner(f)
-		lines.Buffer(make([]byte, 1<<20), 1<<30)
-		for lines.Scan() {
-			line := lines.Bytes()
-			if n := len(line); n > 0 && line[n-1] == '\t' {
-				line = line[:n-1]
+		return errors.Join(use(f), f.Close())
+	}
+	for _, e := range entries {
+		if e.Name()[0] != '.' {
+			if err := eachFile(filepath.Join(path, e.Name()), use); err != nil {
+				return err
 			}
-			if ordered {
-				sum *= 0x100000001b3
-			}
-			sum += xxh3.Hash(line)
-		}
-		if err := errors.Join(lines.Err(), f.Close()); err != nil {
-			return 0, err
 		}
 	}
-	return sum, nil
+	return nil
 }

@@ -1,6 +1,8 @@
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.HashMap;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.IntWritable;
 import org.apache.hadoop.io.LongWritable;
@@ -26,8 +28,29 @@ public class Jobs {
       for (int start = 0, end = 0; start < line.getLength(); start = ++end) {
         while (end < line.getLength() && bytes[end] != ' ') end++;
         word.set(bytes, start, end - start);
-        out.write(word, one);
+        found(word, out);
       }
+    }
+
+    void found(Text word, Context out) throws IOException, InterruptedException {
+      out.write(word, one);
+    }
+  }
+
+  /** Adds up within the mapper, since a combiner would sort every word first. */
+  public static class FrequentWords extends Words {
+    private final HashMap<Text, int[]> counts = new HashMap<>(1 << 20);
+
+    @Override
+    void found(Text word, Context out) {
+      int[] count = counts.get(word);
+      if (count == null) counts.put(new Text(word), count = new int[1]);
+      count[0]++;
+    }
+
+    @Override
+    protected void cleanup(Context out) throws IOException, InterruptedException {
+      for (var entry : counts.entrySet()) out.write(entry.getKey(), new IntWritable(entry.getValue()[0]));
     }
   }
 
@@ -83,19 +106,20 @@ public class Jobs {
     Configuration conf = new Configuration();
     conf.setInt("mapreduce.local.map.tasks.maximum", cores);
     conf.setInt("mapreduce.local.reduce.tasks.maximum", cores);
-    conf.setInt("mapreduce.task.io.sort.mb", 512);
+    conf.setInt("mapreduce.task.io.sort.mb", 256); // holds a whole map's output
+    conf.setFloat("mapreduce.reduce.input.buffer.percent", 0.7f); // reduces read from memory
     conf.setInt("mapreduce.client.completion.pollinterval", 100);
     conf.setLong("mapreduce.input.fileinputformat.split.minsize", 64 << 20);
     conf.setInt("io.file.buffer.size", 128 << 10);
+    FileSystem.getLocal(conf).setWriteChecksum(false); // the others write no .crc files either
     Job job = Job.getInstance(conf);
     job.setNumReduceTasks(cores);
     job.setOutputKeyClass(Text.class);
     job.setOutputValueClass(IntWritable.class);
     switch (args[0]) {
       case "words", "ids" -> {
-        job.setMapperClass(Words.class);
+        job.setMapperClass(args[0].equals("words") ? FrequentWords.class : Words.class);
         job.setReducerClass(IntSumReducer.class);
-        if (args[0].equals("words")) job.setCombinerClass(IntSumReducer.class);
       }
       case "sort" -> {
         job.setMapperClass(Lines.class);

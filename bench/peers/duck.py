@@ -1,11 +1,15 @@
-"""Writes the rows of the query in argv[1] to $OUT, as tab-separated text."""
+"""Runs $STATEMENT, in which $IN and $OUT stand for those paths."""
 import os
-import sys
 
 import duckdb
 
-out = os.environ["OUT"]
-db = duckdb.connect(config={"threads": os.environ["CORES"], "temp_directory": out + ".spill"})
-db.execute("set enable_progress_bar = false")
-query = sys.argv[1].replace("$IN", os.environ["IN"])
-db.execute(f"copy ({query}) to '{out}' (header false, delimiter '\t', quote '')")
+env = os.environ
+config = {"threads": env["CORES"], "temp_directory": env["OUT"] + ".spill"}
+if "MEMORY_LIMIT" in env:
+    config["memory_limit"] = env["MEMORY_LIMIT"]
+statement = env["STATEMENT"]
+for name in "IN", "OUT":
+    statement = statement.replace("$" + name, env[name].replace("'", "''"))
+with duckdb.connect(config=config) as db:
+    db.execute("set enable_progress_bar = false")
+    db.execute(statement)
