@@ -124,4 +124,3 @@ func watchSignals() (context.Context, func()) {
 	}()
 	return ctx, func() { cancel(nil) }
 }
-
