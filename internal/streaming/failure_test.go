@@ -59,6 +59,7 @@ func TestFailuresExplainThemselves(t *testing.T) {
 		{"-files ship/stop.txt#../x " + in, []string{"cannot name a file"}},
 		{"-files ship/stop.txt#x,local.sh#x " + in, []string{"shipped as x already"}},
 		{"-conf bad.xml " + in, []string{"-conf bad.xml"}},
+		{"-conf empty.txt " + in, []string{"-conf empty.txt", "no <configuration>"}},
 	} {
 		t.Run(c.want[0], func(t *testing.T) {
 			t.Parallel()

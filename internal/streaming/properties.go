@@ -11,6 +11,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"regexp"
@@ -120,7 +121,9 @@ func (p Properties) load(path string) error {
 			ShortValue string `xml:"value,attr"`
 		} `xml:"property"`
 	}
-	if err := xml.Unmarshal(data, &file); err != nil {
+	if err := xml.Unmarshal(data, &file); errors.Is(err, io.EOF) {
+		return errors.New("it holds no <configuration>")
+	} else if err != nil {
 		return err
 	}
 	if file.Include != nil {
