@@ -96,17 +96,15 @@ func cutAtRowGroups(ctx context.Context, whole input.Piece, size int64) ([]input
 // each column at a time.
 type scanner struct {
 	columns []table.Column
-	cells   [][]byte
 
 	ctx     context.Context
 	piece   input.Piece
 	stored  *storedFile
-	groups  []rowGroup      // still to be started
-	readers []*columnReader // nil for a column that the file lacks
-	row     int64           // of the file, that comes next
-	end     int64           // of the current row group
+	groups  []rowGroup // still to be started
+	readers []columnReader
+	row     int64 // of the file, that comes next
+	end     int64 // of the current row group
 
-	inBatch, batchRows    int
 	rowsRead, rowsInPiece int64
 }
 
@@ -116,11 +114,11 @@ type rowGroup struct {
 }
 
 func newScanner(columns []table.Column, _ input.Options) table.Scanner {
-	return &scanner{columns: columns, cells: make([][]byte, len(columns))}
+	return &scanner{columns: columns}
 }
 
 func (s *scanner) Open(ctx context.Context, p input.Piece) error {
-	*s = scanner{columns: s.columns, cells: s.cells, ctx: ctx, piece: p}
+	*s = scanner{columns: s.columns, ctx: ctx, piece: p}
 	if p.File.Size == 0 {
 		return nil
 	}
@@ -129,9 +127,11 @@ func (s *scanner) Open(ctx context.Context, p input.Piece) error {
 		return err
 	}
 	s.stored = stored
-	if s.readers, err = newColumnReaders(file.Root(), s.columns); err != nil {
+	readers, err := newColumnReaders(file.Root(), s.columns)
+	if err != nil {
 		return cmp.Or(s.Close(), input.Finalf("%s: %w", p.Name, err))
 	}
+	s.readers = readers
 	var firstRow int64
 	for i, group := range file.RowGroups() {
 		start := startOf(&file.Metadata().RowGroups[i], p.File.Size)
@@ -144,28 +144,11 @@ func (s *scanner) Open(ctx context.Context, p input.Piece) error {
 	return nil
 }
 
-func (s *scanner) Next() ([][]byte, error) {
-	if s.inBatch == s.batchRows {
-		if err := s.nextBatch(); err != nil {
-			return nil, err
-		}
-	}
-	for i, r := range s.readers {
-		if s.cells[i] = nil; r != nil {
-			s.cells[i] = r.cell(s.inBatch)
-		}
-	}
-	s.inBatch++
-	s.row++
-	return s.cells, nil
-}
-
-// nextBatch turns the next rows into text, one column after another.
-func (s *scanner) nextBatch() (err error) {
+func (s *scanner) Scan(b *table.Batch) (err error) {
 	defer func() {
 		// The counts, levels and values of a damaged page need not agree.
 		if r := recover(); r != nil {
-			err = s.stored.explain(fmt.Errorf("a page is damaged at or after row %d: %v", s.row+1, r))
+			b.Rows, err = 0, s.stored.explain(fmt.Errorf("a page is damaged at or after row %d: %v", s.row+1, r))
 		}
 	}()
 	if s.row == s.end {
@@ -173,23 +156,21 @@ func (s *scanner) nextBatch() (err error) {
 			return err
 		}
 	}
-	rows := int(min(s.end-s.row, maxBatchRows))
+	rows := int(min(s.end-s.row, int64(b.MaxRows)))
 	for i, r := range s.readers {
-		if r == nil {
-			continue
-		}
-		ready, err := r.ready()
-		if err != nil {
+		if rows, err = r.ready(rows); err != nil {
 			return cmp.Or(s.ctx.Err(), s.stored.explain(fmt.Errorf("column %q, row %d: %w", s.columns[i].Name, s.row+1, err)))
 		}
-		rows = min(rows, ready)
 	}
-	for _, r := range s.readers {
-		if r != nil {
-			r.readBatch(rows)
-		}
+	b.Rows = rows
+	for i, r := range s.readers {
+		r.read(b, i)
 	}
-	s.inBatch, s.batchRows, s.rowsRead = 0, rows, s.rowsRead+int64(rows)
+	first := s.row
+	for i := range b.Offsets[:rows] {
+		b.Offsets[i] = first + int64(i)
+	}
+	s.row, s.rowsRead = s.row+int64(rows), s.rowsRead+int64(rows)
 	return s.ctx.Err()
 }
 
@@ -200,28 +181,22 @@ func (s *scanner) nextGroup() error {
 	group := s.groups[0]
 	s.groups, s.row, s.end = s.groups[1:], group.firstRow, group.firstRow+group.NumRows()
 	for _, r := range s.readers {
-		if r != nil {
-			r.open(group)
-		}
+		r.open(group)
 	}
 	return nil
 }
-
-func (s *scanner) Offset() int64 { return s.row - 1 }
 
 func (s *scanner) Done() int64 {
 	return int64(float64(s.piece.Length) * float64(s.rowsRead) / float64(max(s.rowsInPiece, 1)))
 }
 
-func (s *scanner) Refuse(column string, err error) error {
-	return &input.RecordError{Name: s.piece.Name, Offset: s.Offset(), Column: column, Err: fmt.Errorf("row %d: %w", s.row, err)}
+func (s *scanner) Refuse(offset int64, column string, err error) error {
+	return &input.RecordError{Name: s.piece.Name, Offset: offset, Column: column, Err: fmt.Errorf("row %d: %w", offset+1, err)}
 }
 
 func (s *scanner) Close() error {
 	for _, r := range s.readers {
-		if r != nil {
-			r.close()
-		}
+		r.close()
 	}
 	stored := s.stored
 	if s.stored = nil; stored == nil {

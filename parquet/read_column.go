@@ -1,165 +1,218 @@
 package parquet
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/quern/quern/internal/codec"
 	"github.com/quern/quern/internal/input/table"
+	"github.com/quern/quern/internal/short"
 )
 
-const (
-	maxBatchRows = 256
-	// maxBatchBytes bounds a batch that repeats a long entry of a dictionary.
-	maxBatchBytes = 256 << 10
-)
+// maxBatchBytes bounds a batch that repeats a long entry of a dictionary.
+const maxBatchBytes = 256 << 10
 
-// A columnReader yields the cells of one column of a row group.
-type columnReader struct {
-	index   int  // among the file's leaves
-	present byte // the definition level of a value that is not null
-	textOf  textFormat
-
-	pages    pq.Pages
-	page     pq.Page
-	rowsLeft int       // in the page
-	levels   []byte    // of those rows, or nil if none is null
-	value    int       // the next of the page's values
-	text     valueText // of the page's values, unless it has indexes
-	indexes  []int32   // into the dictionary
-
-	// The dictionary of the row group is turned into text once.
-	entries []byte
-	bounds  []int
-	longest int
-
-	batch []byte                // never nil, as a nil cell is null
-	ends  [maxBatchRows + 1]int // of the batch's cells, after a 0
-	nulls []byte                // the batch's levels, or nil if none is null
+// A columnReader yields one column of a row group.
+type columnReader interface {
+	open(pq.RowGroup)
+	close()
+	// ready returns how many rows the next batch may have, from 1 up to most.
+	ready(most int) (int, error)
+	// read sets the given column of the batch's rows.
+	read(b *table.Batch, column int)
 }
 
 // newColumnReaders finds columns in a schema. Those within a struct are named
 // as in "outer.inner".
-func newColumnReaders(root *pq.Column, columns []table.Column) ([]*columnReader, error) {
+func newColumnReaders(root *pq.Column, columns []table.Column) ([]columnReader, error) {
 	nodes := descendants(root)
 	names := make([]string, len(nodes))
 	for i, node := range nodes {
 		names[i] = strings.Join(node.Path(), ".")
 	}
 	places, err := table.Locate(columns, names)
-	if err != nil {
-		return nil, err
+	readers := make([]columnReader, len(columns))
+	for i := 0; i < len(places) && err == nil; i++ {
+		if places[i] < 0 {
+			readers[i] = absentReader{}
+		} else if node := nodes[places[i]]; node.Leaf() && node.MaxRepetitionLevel() == 0 {
+			readers[i], err = newFlatReader(node, columns[i])
+		} else {
+			readers[i], err = newNestedReader(node, columns[i])
+		}
 	}
-	readers := make([]*columnReader, len(columns))
-	for i, place := range places {
-		if place < 0 {
-			continue
-		}
-		node := nodes[place]
-		if !node.Leaf() || node.MaxRepetitionLevel() > 0 {
-			return nil, fmt.Errorf("column %q is a list, map or struct, and only single values can be read "+
-				"(those in a struct by a name such as outer.inner)", names[place])
-		}
-		textOf := textFormatOf(node.Type())
-		if textOf == nil {
-			return nil, fmt.Errorf("column %q has the type %v, which cannot be read", names[place], node.Type())
-		}
-		readers[i] = &columnReader{index: node.Index(), present: byte(node.MaxDefinitionLevel()), textOf: textOf, batch: []byte{}}
-	}
-	return readers, nil
+	return readers, err
 }
 
+// descendants leaves out what lies within lists and maps.
 func descendants(parent *pq.Column) (nodes []*pq.Column) {
 	for _, node := range parent.Columns() {
-		if nodes = append(nodes, node); !slices.ContainsFunc(node.Columns(), (*pq.Column).Repeated) {
+		if nodes = append(nodes, node); !node.Repeated() && !isList(node) && !isMap(node) {
 			nodes = append(nodes, descendants(node)...)
 		}
 	}
 	return nodes
 }
 
-func (r *columnReader) open(group pq.RowGroup) {
-	r.close()
-	r.pages, r.rowsLeft, r.bounds = group.ColumnChunks()[r.index].Pages(), 0, r.bounds[:0]
+// textFormatFor is the way to write the leaf node for a field that reads column.
+func textFormatFor(node *pq.Column, column table.Column) (textFormat, error) {
+	if column.WantsHex() && isBinary(node.Type()) {
+		return hexFormat, nil
+	}
+	if textOf := textFormatOf(node.Type()); textOf != nil {
+		return textOf, nil
+	}
+	return nil, fmt.Errorf("column %q has the type %v, which cannot be read", strings.Join(node.Path(), "."), node.Type())
 }
 
-func (r *columnReader) close() {
-	if r.pages != nil {
-		pq.Release(r.page)
-		r.pages.Close()
-		r.pages, r.page = nil, nil
+// An absentReader stands for a column that the file lacks.
+type absentReader struct{}
+
+func (absentReader) open(pq.RowGroup)            {}
+func (absentReader) close()                      {}
+func (absentReader) ready(most int) (int, error) { return most, nil }
+
+func (absentReader) read(b *table.Batch, column int) {
+	for row := range b.Rows {
+		b.Cells[row*len(b.Vectors)+column] = nil
 	}
 }
 
-func (r *columnReader) nextPage() (err error) {
-	for r.rowsLeft == 0 {
-		pq.Release(r.page)
-		if r.page, err = r.pages.ReadPage(); errors.Is(err, io.EOF) {
-			return errors.New("it has fewer values than its row group has rows")
-		} else if err != nil {
-			return err
-		}
-		r.rowsLeft = int(r.page.NumRows())
-	}
-	r.value, r.levels, r.indexes = 0, nil, nil
-	if r.page.NumNulls() > 0 {
-		r.levels = r.page.DefinitionLevels()
-	}
-	values, dictionary := r.page.Data(), r.page.Dictionary()
-	if dictionary == nil {
-		r.text = r.textOf(values)
-		return nil
-	}
-	if r.indexes = values.Int32(); len(r.bounds) == 0 {
-		text := r.textOf(dictionary.Page().Data())
-		r.entries, r.bounds, r.longest = r.entries[:0], append(r.bounds, 0), 0
-		for i := range dictionary.Len() {
-			r.entries = text(r.entries, i)
-			r.bounds, r.longest = append(r.bounds, len(r.entries)), max(r.longest, len(r.entries)-r.bounds[i])
-		}
-	}
-	return nil
+// A flatReader reads a column with one value in each row.
+type flatReader struct {
+	leaf
+	kind     table.Kind
+	convert  conversion // to kind, or nil
+	textOf   textFormat
+	verbatim bool      // a value's text is its bytes
+	text     valueText // of the page's values
+
+	// The dictionary of the row group is turned into text once.
+	entryText []byte
+	bounds    []int
+	longest   int
+	strings   []string // of the entries, for a string field
+	slab      codec.StringSlab
+
+	places [table.MaxBatchRows]int32
+	batch  []byte // never nil, as a nil cell is null
 }
 
-// ready returns how many rows the next batch may have.
-func (r *columnReader) ready() (int, error) {
-	if r.rowsLeft == 0 {
+func newFlatReader(node *pq.Column, column table.Column) (*flatReader, error) {
+	textOf, err := textFormatFor(node, column)
+	t := node.Type()
+	_, isString := logicalType(t).(*format.StringType)
+	return &flatReader{
+		leaf: newLeaf(node), kind: column.Kind, convert: conversionOf(t, column.Kind), textOf: textOf,
+		verbatim: t.Kind() == pq.ByteArray && (isString || isBinary(t) && !column.WantsHex()), batch: []byte{},
+	}, err
+}
+
+func (r *flatReader) open(group pq.RowGroup) {
+	r.leaf.open(group)
+	r.bounds, r.longest = r.bounds[:0], 0
+}
+
+func (r *flatReader) ready(most int) (int, error) {
+	if r.left == 0 {
 		if err := r.nextPage(); err != nil {
 			return 0, err
 		}
-	}
-	return min(r.rowsLeft, 1+maxBatchBytes/(1+r.longest)), nil
-}
-
-// readBatch copies even text that it could point to, as a job may change its
-// record in place.
-func (r *columnReader) readBatch(rows int) {
-	if r.nulls = nil; r.levels != nil {
-		r.nulls, r.levels = r.levels[:rows], r.levels[rows:]
-	}
-	batch, value := r.batch[:0], r.value
-	for row := range rows {
-		switch {
-		case r.nulls != nil && r.nulls[row] != r.present:
-		case r.indexes != nil:
-			entry := r.indexes[value]
-			batch, value = append(batch, r.entries[r.bounds[entry]:r.bounds[entry+1]]...), value+1
-		default:
-			batch, value = r.text(batch, value), value+1
+		if r.text = r.textOf(r.values); r.entries >= 0 && r.convert == nil && len(r.bounds) == 0 {
+			r.renderDictionary()
 		}
-		r.ends[row+1] = len(batch)
 	}
-	r.batch, r.value, r.rowsLeft = batch, value, r.rowsLeft-rows
+	return min(most, r.left, 1+maxBatchBytes/(1+r.longest)), nil
 }
 
-// cell is valid until the next batch.
-func (r *columnReader) cell(row int) []byte {
-	if r.nulls != nil && r.nulls[row] != r.present {
-		return nil
+func (r *flatReader) renderDictionary() {
+	r.entryText, r.bounds = r.entryText[:0], append(r.bounds, 0)
+	for i := range r.entries {
+		r.entryText = r.text(r.entryText, i)
+		r.bounds, r.longest = append(r.bounds, len(r.entryText)), max(r.longest, len(r.entryText)-r.bounds[i])
 	}
-	return r.batch[r.ends[row]:r.ends[row+1]:r.ends[row+1]]
+	r.entryText = slices.Grow(r.entryText, short.Width)
+	if r.kind == table.String {
+		r.strings = append(r.strings[:0], "") // for nulls
+		for i := range r.entries {
+			r.strings = append(r.strings, r.slab.Keep(r.entryText[r.bounds[i]:r.bounds[i+1]]))
+		}
+	}
+}
+
+func (r *flatReader) read(b *table.Batch, column int) {
+	vector, places := &b.Vectors[column], r.take(r.places[:b.Rows])
+	if r.convert != nil && r.convert(vector, &r.values, places) {
+		if vector.Kind, vector.Places = r.kind, nil; r.definitions != nil {
+			vector.Places = places
+		}
+		return
+	}
+	vector.Kind = table.Text
+	switch cells, width := b.Cells[column:], len(b.Vectors); {
+	case r.entries >= 0 && r.kind == table.String:
+		vector.Kind, vector.Strings = table.String, resized(vector.Strings, len(places))
+		for row, place := range places {
+			vector.Strings[row] = r.strings[place+1]
+		}
+	case r.entries >= 0 && r.convert == nil:
+		r.copyEntries(cells, width, places)
+	case r.verbatim:
+		r.pointToValues(cells, width, places)
+	default:
+		r.renderValues(cells, width, places)
+	}
+}
+
+// copyEntries gives each row its own copy, as a job may change its record in place.
+func (r *flatReader) copyEntries(cells [][]byte, width int, places []int32) {
+	stride := max(r.longest, short.Width)
+	r.batch = slices.Grow(r.batch[:0], stride*len(places))
+	batch, text, bounds := r.batch[:cap(r.batch)], r.entryText[:cap(r.entryText)], r.bounds
+	for row, place := range places {
+		if place < 0 {
+			cells[row*width] = nil
+			continue
+		}
+		start := bounds[place]
+		length, to := bounds[place+1]-start, batch[row*stride:]
+		if length <= short.Width {
+			first := [short.Width]byte(text[start:])
+			*(*[short.Width]byte)(to) = first
+		} else {
+			copy(to, text[start:][:length])
+		}
+		cells[row*width] = to[:length:length]
+	}
+}
+
+func (r *flatReader) pointToValues(cells [][]byte, width int, places []int32) {
+	data, offsets := r.values.ByteArray()
+	if data == nil {
+		data = []byte{}
+	}
+	for row, place := range places {
+		var cell []byte
+		if place >= 0 {
+			cell = slices.Clip(data[offsets[place]:offsets[place+1]])
+		}
+		cells[row*width] = cell
+	}
+}
+
+func (r *flatReader) renderValues(cells [][]byte, width int, places []int32) {
+	batch := r.batch[:0]
+	for row, place := range places {
+		var cell []byte
+		if start := len(batch); place >= 0 {
+			batch = r.text(batch, int(place))
+			cell = slices.Clip(batch[start:])
+		}
+		cells[row*width] = cell
+	}
+	r.batch = batch
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +40,8 @@ var samples = map[string][]string{
 	"clock":   {"01:02:03.5", null, "00:00:00"},
 	"uuid":    {"00112233-4455-6677-8899-aabbccddeeff", null, "ffffffff-0000-0000-0000-000000000000"},
 	"point.x": {"1", null, null},
+	"point":   {`{"x":1}`, null, `{"x":null}`},
+	"list":    {"[1]", null, "[]"},
 }
 
 func checkColumn(t *testing.T, file, column string, want []string) {
@@ -60,6 +63,34 @@ func TestReadsWhatOthersWrite(t *testing.T) {
 	checkColumn(t, "int96", "STAMP", samples["stamp"])
 	checkColumn(t, "pyarrow", "nothing", []string{null, null, null})
 	checkColumn(t, "pyarrow-plain", "nothing", []string{null, null, null})
+}
+
+func TestReadsNestedColumnsAsJSON(t *testing.T) {
+	checkColumn(t, "nested", "grid", []string{"[[1,null],[],null]", null, "[]"})
+	checkColumn(t, "nested", "lookup", []string{`{"1":["a\"b"],"2":null}`, null, "{}"})
+	checkColumn(t, "nested", "events", []string{`[{"on":"2024-02-29","f":"+Inf"},null,{"on":null,"f":0.5}]`, null, "[]"})
+}
+
+// Older writers leave out a list's outer or inner level.
+func TestReadsBareRepeatedFields(t *testing.T) {
+	type point struct{ X, Y int32 }
+	type row struct {
+		Counts []int64
+		Points []point
+	}
+	want := []row{{[]int64{1, 2}, nil}, {nil, []point{{1, 2}, {3, 4}}}}
+	got, err := tabletest.Rows(t.Context(), table.Rows[row](""), libraryFile(t, want), tabletest.Whole)
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func libraryFile[T any](t testing.TB, rows []T, options ...pq.WriterOption) string {
+	var file bytes.Buffer
+	if err := pq.Write(&file, rows, options...); err != nil {
+		t.Fatal(err)
+	}
+	return tabletest.Write(t, "f.parquet", file.String())
 }
 
 func TestReadsIntoStructs(t *testing.T) {
@@ -96,7 +127,6 @@ func TestReadErrorsNameThePlace(t *testing.T) {
 	for want, err := range map[string]error{
 		`column "Tiny": row 119: the value is empty`:            last,
 		`pyarrow.parquet: no column "nope"; found "id", "text"`: read(path, "nope"),
-		`column "list" is a list`:                               read(path, "list"),
 		"f.parquet: cannot be read as Parquet":                  read(tabletest.Write(t, "f.parquet", "id,text\n1,2\n"), "id"),
 	} {
 		if !strings.Contains(fmt.Sprint(err), want) {
@@ -136,11 +166,7 @@ func salesFile(t testing.TB, rows int) (string, []readSale) {
 	for i := range sales {
 		sales[i] = readSale{fmt.Sprint("u", i%1000), 1.7e9 + int64(i), float64(i%9973) / 100}
 	}
-	var file bytes.Buffer
-	if err := pq.Write(&file, sales, pq.MaxRowsPerRowGroup(int64(rows/10)), pq.PageBufferSize(8<<10)); err != nil {
-		t.Fatal(err)
-	}
-	return tabletest.Write(t, "sales.parquet", file.String()), sales
+	return libraryFile(t, sales, pq.MaxRowsPerRowGroup(int64(rows/10)), pq.PageBufferSize(8<<10)), sales
 }
 
 func TestSplitsByRowGroup(t *testing.T) {

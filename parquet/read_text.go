@@ -12,6 +12,8 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/quern/quern/internal/output"
 )
 
 // A valueText appends one of a page's values as a CSV file would have it.
@@ -22,13 +24,23 @@ type textFormat func(encoding.Values) valueText
 
 const secondsPerDay = 24 * 60 * 60
 
+func logicalType(t pq.Type) format.LogicalTypeValue {
+	if l := t.LogicalType(); l != nil {
+		return l.Value
+	}
+	return nil
+}
+
+// isBinary reports whether values are bytes that the file gives no meaning.
+func isBinary(t pq.Type) bool {
+	return (t.Kind() == pq.ByteArray || t.Kind() == pq.FixedLenByteArray) && t.LogicalType() == nil && t.ConvertedType() == nil
+}
+
+var hexFormat = ofBytes(hex.AppendEncode)
+
 // textFormatOf returns nil for a type whose values have no text.
 func textFormatOf(t pq.Type) textFormat {
-	var logical format.LogicalTypeValue
-	if l := t.LogicalType(); l != nil {
-		logical = l.Value
-	}
-	switch l := logical.(type) {
+	switch l := logicalType(t).(type) {
 	case nil, *format.StringType, *format.EnumType, *format.JsonType, *format.BsonType:
 		if c := t.ConvertedType(); c != nil && *c == deprecated.Interval {
 			return nil
@@ -41,7 +53,7 @@ func textFormatOf(t pq.Type) textFormat {
 	case *format.DecimalType:
 		return decimalFormat(t.Kind(), int(l.Scale))
 	case *format.DateType:
-		return timeFormat(time.DateOnly, func(days int64) time.Time { return time.Unix(days*secondsPerDay, 0) })
+		return timeFormat(time.DateOnly, startOfDay)
 	case *format.TimeType:
 		return timeFormat("15:04:05.999999999", sinceEpoch(l.Unit))
 	case *format.TimestampType:
@@ -65,7 +77,7 @@ func plainFormat(kind pq.Kind) textFormat {
 			return func(dst []byte, i int) []byte { return strconv.AppendBool(dst, bits[i/8]>>(i%8)&1 != 0) }
 		}
 	case pq.Int32, pq.Int64:
-		return ofIntegers(appendInt)
+		return ofIntegers(output.AppendInt)
 	case pq.Int96:
 		return of((*encoding.Values).Int96, appendLegacyTimestamp)
 	case pq.Float:
@@ -104,20 +116,18 @@ func ofBytes(write func(dst, value []byte) []byte) textFormat {
 	}
 }
 
-func appendInt(dst []byte, n int64) []byte { return strconv.AppendInt(dst, n, 10) }
-
 func intFormat(t *format.IntType) textFormat {
 	if t.IsSigned {
-		return ofIntegers(appendInt)
+		return ofIntegers(output.AppendInt)
 	}
 	mask := ^uint64(0) >> (64 - uint(t.BitWidth))
-	return ofIntegers(func(dst []byte, n int64) []byte { return strconv.AppendUint(dst, uint64(n)&mask, 10) })
+	return ofIntegers(func(dst []byte, n int64) []byte { return output.AppendUint(dst, uint64(n)&mask) })
 }
 
 // appendFloat leaves out the exponent of whole numbers that an integer can hold.
 func appendFloat(dst []byte, f float64, bits int) []byte {
-	if size := math.Abs(f); size >= 1 && size < 1e21 {
-		return strconv.AppendFloat(dst, f, 'f', -1, bits)
+	if size := math.Abs(f); size >= 1e-4 && size < 1e21 {
+		return output.AppendFloat(dst, f, bits)
 	}
 	return strconv.AppendFloat(dst, f, 'g', -1, bits)
 }
@@ -130,7 +140,7 @@ func decimalFormat(kind pq.Kind, scale int) textFormat {
 		return nil
 	}
 	if kind == pq.Int32 || kind == pq.Int64 {
-		return ofIntegers(func(dst []byte, n int64) []byte { return placePoint(appendInt(dst, n), len(dst), scale) })
+		return ofIntegers(func(dst []byte, n int64) []byte { return placePoint(output.AppendInt(dst, n), len(dst), scale) })
 	}
 	return ofBytes(func(dst, value []byte) []byte { return placePoint(appendBigEndian(dst, value), len(dst), scale) })
 }
@@ -151,7 +161,7 @@ func appendBigEndian(dst, value []byte) []byte {
 		}
 		n = n<<8 | int64(b)
 	}
-	return appendInt(dst, n)
+	return output.AppendInt(dst, n)
 }
 
 // placePoint divides the integer in text[start:] by 10 to the power of scale.
@@ -176,6 +186,8 @@ func timeFormat(layout string, timeOf func(int64) time.Time) textFormat {
 	return ofIntegers(func(dst []byte, n int64) []byte { return timeOf(n).UTC().AppendFormat(dst, layout) })
 }
 
+func startOfDay(days int64) time.Time { return time.Unix(days*secondsPerDay, 0) }
+
 func sinceEpoch(unit format.TimeUnit) func(int64) time.Time {
 	switch unit.Value.(type) {
 	case *format.MilliSeconds:
@@ -186,11 +198,15 @@ func sinceEpoch(unit format.TimeUnit) func(int64) time.Time {
 	return func(n int64) time.Time { return time.Unix(0, n) }
 }
 
-// appendLegacyTimestamp reads what Spark writes: nanoseconds into a Julian day.
-func appendLegacyTimestamp(dst []byte, v deprecated.Int96) []byte {
+// legacyTimestamp reads what Spark writes: nanoseconds into a Julian day.
+func legacyTimestamp(v deprecated.Int96) time.Time {
 	const julianEpoch = 2440588
 	days, nanos := int64(int32(v[2]))-julianEpoch, int64(v[1])<<32|int64(v[0])
-	return time.Unix(days*secondsPerDay, nanos).UTC().AppendFormat(dst, zonelessLayout)
+	return time.Unix(days*secondsPerDay, nanos).UTC()
+}
+
+func appendLegacyTimestamp(dst []byte, v deprecated.Int96) []byte {
+	return legacyTimestamp(v).AppendFormat(dst, zonelessLayout)
 }
 
 func appendUUID(dst, id []byte) []byte {

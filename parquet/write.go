@@ -3,7 +3,9 @@ package parquet
 import (
 	"io"
 
+	"github.com/klauspost/compress/s2"
 	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/snappy"
 
 	"github.com/quern/quern/internal/codec"
 	"github.com/quern/quern/internal/output"
@@ -30,6 +32,7 @@ type fileWriter struct {
 	file       *pq.GenericWriter[any]
 	row        *output.Row
 	columns    []shredder
+	cells      []*output.Cell // of the columns
 	batch      writeBatch
 	groupBytes int
 	err        error // final, since some columns may hold a part of the row
@@ -39,10 +42,18 @@ func newFileWriter(to io.Writer, key, value *codec.Schema) output.Writer {
 	w := &fileWriter{row: output.NewRow(key, value)}
 	var root pq.Node
 	w.columns, root = w.batch.newGroup(output.Columns(key, value), 0)
+	for _, c := range w.columns {
+		w.cells = append(w.cells, w.row.Cell(c.Column))
+	}
 	w.file = pq.NewGenericWriter[any](to, pq.NewSchema("quern", root),
-		pq.Compression(&pq.Snappy), pq.PageBufferSize(writePageBytes), pq.WriteBufferSize(256<<10))
+		pq.Compression(new(quickSnappy)), pq.PageBufferSize(writePageBytes), pq.WriteBufferSize(256<<10))
 	return w
 }
+
+// quickSnappy takes half the time of the library's, for slightly larger pages.
+type quickSnappy struct{ snappy.Codec }
+
+func (*quickSnappy) Encode(dst, src []byte) ([]byte, error) { return s2.EncodeSnappy(dst, src), nil }
 
 func (w *fileWriter) Add(key, value []byte) error {
 	if w.err == nil {
@@ -57,7 +68,8 @@ func (w *fileWriter) add(key, value []byte) error {
 	}
 	for i := range w.columns {
 		c := &w.columns[i]
-		if err := c.shred(w.row.Side(&c.Column), levels{}); err != nil {
+		v, ok := w.cells[i].Value()
+		if err := c.shredValue(v, ok, levels{}); err != nil {
 			return w.row.Unwritable(&c.Column, err)
 		}
 	}
@@ -70,7 +82,7 @@ func (w *fileWriter) add(key, value []byte) error {
 func (w *fileWriter) flushBatch() error {
 	w.groupBytes += w.batch.size()
 	for i, column := range w.file.ColumnWriters() {
-		if _, err := column.WriteRowValues(w.batch.leaves[i]); err != nil {
+		if _, err := column.WriteRowValues(w.batch.values(i)); err != nil {
 			return err
 		}
 	}
@@ -90,32 +102,4 @@ func (w *fileWriter) Close() error {
 		return w.err
 	}
 	return w.file.Close()
-}
-
-// A writeBatch holds whole rows, column by column, since the library is slow to
-// take them one at a time.
-type writeBatch struct {
-	leaves [][]pq.Value
-	values int
-	bytes  []byte // that values point to
-}
-
-func (b *writeBatch) add(leaf int, v pq.Value, at levels) {
-	b.leaves[leaf] = append(b.leaves[leaf], v.Level(at.repetition, at.definition, leaf))
-	b.values++
-}
-
-// keep returns a copy of data that lasts until reset.
-func (b *writeBatch) keep(data []byte) []byte {
-	b.bytes = append(b.bytes, data...)
-	return b.bytes[len(b.bytes)-len(data):]
-}
-
-func (b *writeBatch) size() int { return 8*b.values + len(b.bytes) }
-
-func (b *writeBatch) reset() {
-	for i := range b.leaves {
-		b.leaves[i] = b.leaves[i][:0]
-	}
-	b.values, b.bytes = 0, b.bytes[:0]
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	pq "github.com/parquet-go/parquet-go"
@@ -20,7 +21,7 @@ var (
 // levels place a value in a nested row, as Parquet defines them: the depth of
 // the list that it continues, and how many of the optional and repeated nodes
 // above it are present.
-type levels struct{ repetition, definition int }
+type levels struct{ repetition, definition int32 }
 
 // A shredder spreads one column, of any type, over the file's leaf columns.
 type shredder struct {
@@ -34,7 +35,11 @@ type shredFunc func(v codec.Value, at levels) error
 
 func (s *shredder) shred(parent codec.Value, at levels) error {
 	v, ok := s.In(parent)
-	if !ok {
+	return s.shredValue(v, ok, at)
+}
+
+func (s *shredder) shredValue(v codec.Value, present bool, at levels) error {
+	if !present {
 		s.absent(at)
 		return nil
 	}
@@ -46,7 +51,7 @@ func (s *shredder) shred(parent codec.Value, at levels) error {
 
 func (s *shredder) absent(at levels) {
 	for leaf := s.first; leaf < s.last; leaf++ {
-		s.batch.add(leaf, pq.NullValue(), at)
+		s.batch.add(leaf, entry{length: nullLength, at: at})
 	}
 }
 
@@ -109,68 +114,81 @@ func (b *writeBatch) newList(s *codec.Schema, depth int) (shredFunc, pq.Node) {
 		at.definition++
 		for i := 0; i < v.Len() && err == nil; i++ {
 			err = element.shred(v.Index(i), at)
-			at.repetition = depth
+			at.repetition = int32(depth)
 		}
 		return err
 	}, pq.List(node)
 }
 
 func (b *writeBatch) newLeaf(c output.Column) (shredFunc, pq.Node) {
-	leaf := len(b.leaves)
-	b.leaves = append(b.leaves, nil)
-	convert, node := b.converter(c)
-	return func(v codec.Value, at levels) error {
-		value, err := convert(v)
-		b.add(leaf, value, at)
+	leaf, s := len(b.leaves), c.Schema
+	node := nodeOf(s)
+	b.leaves = append(b.leaves, leafBatch{kind: node.Type().Kind()})
+	if node.Type().Kind() == pq.ByteArray {
+		return b.newBytesLeaf(leaf, s, !isBinary(node.Type())), node
+	}
+	kind := s.Kind()
+	return func(v codec.Value, at levels) (err error) {
+		var bits uint64
+		switch kind {
+		case codec.Int:
+			bits = uint64(v.Int())
+		case codec.Float:
+			bits = math.Float64bits(v.Float())
+		case codec.Uint:
+			bits = v.Uint()
+		case codec.Time:
+			bits, err = microseconds(v.Time())
+		default:
+			if v.Bool() {
+				bits = 1
+			}
+		}
+		b.add(leaf, entry{bits: bits, at: at})
 		return err
 	}, node
 }
 
-type convertFunc func(codec.Value) (pq.Value, error)
-
-func (b *writeBatch) converter(c output.Column) (convertFunc, pq.Node) {
-	s := c.Schema
+func nodeOf(s *codec.Schema) pq.Node {
 	switch kind := s.Kind(); {
 	case output.MarshalsText(s):
 	case kind == codec.Bool:
-		return func(v codec.Value) (pq.Value, error) { return pq.BooleanValue(v.Bool()), nil }, pq.Leaf(pq.BooleanType)
-	case kind == codec.Int && s.Type().Bits() == 64:
-		return func(v codec.Value) (pq.Value, error) { return pq.Int64Value(v.Int()), nil }, pq.Int(64)
+		return pq.Leaf(pq.BooleanType)
 	case kind == codec.Int:
-		return func(v codec.Value) (pq.Value, error) { return pq.Int32Value(int32(v.Int())), nil }, pq.Int(s.Type().Bits())
-	case kind == codec.Uint && s.Type().Bits() == 64:
-		return func(v codec.Value) (pq.Value, error) { return pq.Int64Value(int64(v.Uint())), nil }, pq.Uint(64)
+		return pq.Int(s.Type().Bits())
 	case kind == codec.Uint:
-		return func(v codec.Value) (pq.Value, error) { return pq.Int32Value(int32(v.Uint())), nil }, pq.Uint(s.Type().Bits())
+		return pq.Uint(s.Type().Bits())
 	case kind == codec.Float && s.Type().Bits() == 64:
-		return func(v codec.Value) (pq.Value, error) { return pq.DoubleValue(v.Float()), nil }, pq.Leaf(pq.DoubleType)
+		return pq.Leaf(pq.DoubleType)
 	case kind == codec.Float:
-		return func(v codec.Value) (pq.Value, error) { return pq.FloatValue(float32(v.Float())), nil }, pq.Leaf(pq.FloatType)
+		return pq.Leaf(pq.FloatType)
 	case kind == codec.Time:
-		return timestampValue, pq.Timestamp(pq.Microsecond)
+		return pq.Timestamp(pq.Microsecond)
 	case kind == codec.ByteArray, kind == codec.Bytes && !s.Raw(): // a lone []byte is a line or a word
-		return func(v codec.Value) (pq.Value, error) { return pq.ByteArrayValue(b.keep(v.Bytes())), nil }, pq.Leaf(pq.ByteArrayType)
+		return pq.Leaf(pq.ByteArrayType)
 	}
-	return b.textConverter(output.PlainPrinter(s)), pq.String()
+	return pq.String()
 }
 
-func (b *writeBatch) textConverter(printer output.Printer) convertFunc {
-	return func(v codec.Value) (_ pq.Value, err error) {
+func (b *writeBatch) newBytesLeaf(leaf int, s *codec.Schema, isText bool) shredFunc {
+	printer := output.PlainPrinter(s)
+	return func(v codec.Value, at levels) (err error) {
 		start := len(b.bytes)
-		if b.bytes, err = printer(b.bytes, v); err == nil && !utf8.Valid(b.bytes[start:]) {
+		if !isText {
+			b.bytes = append(b.bytes, v.Bytes()...)
+		} else if b.bytes, err = printer(b.bytes, v); err == nil && !utf8.Valid(b.bytes[start:]) {
 			err = errUnwritableText
 		}
-		return pq.ByteArrayValue(b.bytes[start:]), err
+		b.add(leaf, entry{uint64(start), len(b.bytes) - start, at})
+		return err
 	}
 }
 
-// timestampValue writes microseconds, which all readers take and which, unlike
-// nanoseconds, reach the zero time.
-func timestampValue(v codec.Value) (pq.Value, error) {
+// microseconds are what all readers take and, unlike nanoseconds, reach the zero time.
+func microseconds(t time.Time) (uint64, error) {
 	const maxSeconds = math.MaxInt64 / 1_000_000
-	t := v.Time()
 	if t.Nanosecond()%1000 != 0 || t.Unix() <= -maxSeconds || t.Unix() >= maxSeconds {
-		return pq.Value{}, errUnwritableTime
+		return 0, errUnwritableTime
 	}
-	return pq.Int64Value(t.UnixMicro()), nil
+	return uint64(t.UnixMicro()), nil
 }

@@ -18,68 +18,68 @@ func separated(name string, separator byte) Format {
 	}
 }
 
-type csvWriter struct {
-	buffer
-	row         *Row
-	cells       []cell
-	separator   byte
+// separatedFields leaves the fields' printers to be set.
+func separatedFields(columns []Column, separator byte) []field {
+	fields := make([]field, len(columns))
+	for i, c := range columns {
+		if fields[i].Column = c; i > 0 {
+			fields[i].lead = newLiteral(string(separator))
+		}
+	}
+	return fields
+}
+
+func newCSV(to io.Writer, key, value *codec.Schema, separator byte) Writer {
+	fields, quoter := separatedFields(flatten(Columns(key, value)), separator), newQuoter(separator)
+	if len(fields) == 1 {
+		fields[0].null = `""` // readers skip a blank line
+	}
+	w := newFieldWriter(to, key, value, fields, newByteSet(firstSafe, separator, '"', false), "\n")
+	for i := range fields {
+		f := &fields[i]
+		if f.print = PlainPrinter(f.Schema); !printsNumber(f.Schema) {
+			f.print = quoter.wrap(f.print)
+		}
+		w.rows = f.lead.append(w.rows)
+		w.rows = quoter.quote(append(w.rows, f.Name...), len(w.rows))
+	}
+	w.rows = w.end.append(w.rows)
+	return w
+}
+
+type quoter struct {
 	needsQuotes [256]bool
 	unquoted    []byte
 }
 
-func newCSV(to io.Writer, key, value *codec.Schema, separator byte) Writer {
-	w := &csvWriter{
-		buffer:    newBuffer(to),
-		row:       NewRow(key, value),
-		cells:     newCells(flatten(Columns(key, value)), PlainPrinter),
-		separator: separator,
-	}
+func newQuoter(separator byte) *quoter {
+	q := new(quoter)
 	for _, b := range []byte{separator, '"', '\r', '\n'} {
-		w.needsQuotes[b] = true
+		q.needsQuotes[b] = true
 	}
-	for _, c := range w.cells {
-		w.rows = append(w.quote(append(w.rows, c.Name...), len(w.rows)), separator)
-	}
-	w.rows[len(w.rows)-1] = '\n'
-	return w
+	return q
 }
 
-func (w *csvWriter) Add(key, value []byte) (err error) {
-	if err := w.row.Read(key, value); err != nil {
-		return err
+func (q *quoter) wrap(printer Printer) Printer {
+	return func(dst []byte, v codec.Value) ([]byte, error) {
+		all, err := printer(dst, v)
+		return q.quote(all, len(dst)), err
 	}
-	rows := w.rows
-	for i := range w.cells {
-		c, start := &w.cells[i], len(rows)
-		if v, ok := c.In(w.row.Side(&c.Column)); ok {
-			if rows, err = c.print(rows, v); err != nil {
-				return w.row.Unwritable(&c.Column, err)
-			}
-			if c.free {
-				rows = w.quote(rows, start)
-			}
-		} else if len(w.cells) == 1 {
-			rows = append(rows, `""`...) // readers skip a blank line
-		}
-		rows = append(rows, w.separator)
-	}
-	rows[len(rows)-1] = '\n'
-	return w.commit(rows)
 }
 
 // quote puts rows[start:] in quotes if it needs them. An empty string gets them
 // too, which tells it from a nil pointer.
-func (w *csvWriter) quote(rows []byte, start int) []byte {
+func (q *quoter) quote(rows []byte, start int) []byte {
 	plain := start
-	for plain < len(rows) && !w.needsQuotes[rows[plain]] {
+	for plain < len(rows) && !q.needsQuotes[rows[plain]] {
 		plain++
 	}
 	if plain == len(rows) && plain > start {
 		return rows
 	}
-	w.unquoted = append(w.unquoted[:0], rows[start:]...)
+	q.unquoted = append(q.unquoted[:0], rows[start:]...)
 	rows = append(rows[:start], '"')
-	for _, b := range w.unquoted {
+	for _, b := range q.unquoted {
 		if rows = append(rows, b); b == '"' {
 			rows = append(rows, b)
 		}

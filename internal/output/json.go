@@ -15,29 +15,14 @@ var (
 	errNotFinite = errors.New("holds NaN or an infinity, which JSON has no number for; use --format parquet")
 )
 
-type jsonlWriter struct {
-	buffer
-	row     *Row
-	members []member
-}
-
-func newJSONL(w io.Writer, key, value *codec.Schema) Writer {
-	return &jsonlWriter{newBuffer(w), NewRow(key, value), newMembers(Columns(key, value))}
-}
-
-func (w *jsonlWriter) Add(key, value []byte) (err error) {
-	if err := w.row.Read(key, value); err != nil {
-		return err
+func newJSONL(to io.Writer, key, value *codec.Schema) Writer {
+	var fields []field
+	opener := "{"
+	for _, m := range newMembers(Columns(key, value)) {
+		fields = append(fields, field{Column: m.Column, lead: newLiteral(opener + string(m.prefix)), print: m.print, null: "null", quote: '"'})
+		opener = ""
 	}
-	rows := w.rows
-	rows = append(rows, '{')
-	for i := range w.members {
-		m := &w.members[i]
-		if rows, err = m.append(rows, w.row.Side(&m.Column)); err != nil {
-			return w.row.Unwritable(&m.Column, err)
-		}
-	}
-	return w.commit(append(rows, "}\n"...))
+	return newFieldWriter(to, key, value, fields, newByteSet(' ', '"', '\\', true), opener+"}\n")
 }
 
 // A member is a part of a JSON object or array.
@@ -54,7 +39,7 @@ func newMembers(columns []Column) []member {
 		if i > 0 {
 			prefix = []byte{','}
 		}
-		prefix = appendJSONString(prefix, []byte(strings.ToValidUTF8(c.Name, "_")))
+		prefix = AppendJSONString(prefix, []byte(strings.ToValidUTF8(c.Name, "_")))
 		members[i] = member{c, append(prefix, ':'), jsonPrinter(c.Schema)}
 	}
 	return members
@@ -68,8 +53,8 @@ func (m *member) append(dst []byte, parent codec.Value) ([]byte, error) {
 	return append(dst, "null"...), nil
 }
 
-// jsonPrinter returns a printer for one goroutine. Unlike encoding/json, it
-// takes in unexported fields and never replaces a byte.
+// jsonPrinter, unlike encoding/json, takes in unexported fields and never
+// replaces a byte.
 func jsonPrinter(s *codec.Schema) Printer {
 	if MarshalsText(s) {
 		return quotedPrinter(PlainPrinter(s))
@@ -136,10 +121,11 @@ func appendJSONText(dst, text []byte) ([]byte, error) {
 	if !utf8.Valid(text) {
 		return dst, errNotUTF8
 	}
-	return appendJSONString(dst, text), nil
+	return AppendJSONString(dst, text), nil
 }
 
-func appendJSONString(dst, text []byte) []byte {
+// AppendJSONString quotes text. Bytes that are not UTF-8 pass through.
+func AppendJSONString(dst, text []byte) []byte {
 	const hexDigits = "0123456789abcdef"
 	dst = append(dst, '"')
 	start := 0

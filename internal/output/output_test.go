@@ -290,6 +290,7 @@ func benchmark[K, V any](b *testing.B, format, name string, k K, v V) {
 func BenchmarkAdd(b *testing.B) {
 	benchmark(b, "lines", "line", strings.Repeat("x", 100), none{})
 	benchmark(b, "text", "once", "millstone", 1)
+	benchmark(b, "text", "long", "a longer key of 24 bytes", 2)
 	for _, format := range []string{"text", "csv", "jsonl"} {
 		benchmark(b, format, "count", "millstone", 1234)
 		benchmark(b, format, "struct", "user123456", struct{ Sessions, Events, Seconds int }{12, 345, 67890})

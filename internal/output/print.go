@@ -4,7 +4,6 @@ import (
 	"encoding"
 	"encoding/hex"
 	"fmt"
-	"math"
 	"net/netip"
 	"reflect"
 	"strconv"
@@ -13,8 +12,8 @@ import (
 	"github.com/quern/quern/internal/codec"
 )
 
-// A Printer appends a value to dst as text. Its errors read as a predicate of
-// the column, such as "is not valid UTF-8", and come with all of dst.
+// A Printer appends a value to dst as text, for one goroutine. Its errors read as a
+// predicate of the column, such as "is not valid UTF-8", and come with all of dst.
 type Printer func(dst []byte, v codec.Value) ([]byte, error)
 
 // MarshalsText reports whether values are written as their own text: that of
@@ -51,18 +50,18 @@ func PlainPrinter(s *codec.Schema) Printer {
 		}
 	}
 	if MarshalsText(s) {
-		return printMarshaled
+		return marshaledPrinter()
 	}
 	switch s.Kind() {
 	case codec.Bool:
 		return func(dst []byte, v codec.Value) ([]byte, error) { return strconv.AppendBool(dst, v.Bool()), nil }
 	case codec.Int:
-		return func(dst []byte, v codec.Value) ([]byte, error) { return strconv.AppendInt(dst, v.Int(), 10), nil }
+		return func(dst []byte, v codec.Value) ([]byte, error) { return AppendInt(dst, v.Int()), nil }
 	case codec.Uint:
-		return func(dst []byte, v codec.Value) ([]byte, error) { return strconv.AppendUint(dst, v.Uint(), 10), nil }
+		return func(dst []byte, v codec.Value) ([]byte, error) { return AppendUint(dst, v.Uint()), nil }
 	case codec.Float:
 		bits := s.Type().Bits()
-		return func(dst []byte, v codec.Value) ([]byte, error) { return appendFloat(dst, v.Float(), bits), nil }
+		return func(dst []byte, v codec.Value) ([]byte, error) { return AppendFloat(dst, v.Float(), bits), nil }
 	case codec.String, codec.Bytes:
 		return func(dst []byte, v codec.Value) ([]byte, error) { return append(dst, v.Bytes()...), nil }
 	case codec.ByteArray:
@@ -83,22 +82,31 @@ func readablePrinter(s *codec.Schema) Printer {
 	if s.Type().Kind() == reflect.Struct || MarshalsText(s) || !has[fmt.Stringer](s.Type()) {
 		return PlainPrinter(s)
 	}
+	var stringer receiver[fmt.Stringer]
+	return func(dst []byte, v codec.Value) ([]byte, error) { return append(dst, stringer.of(v).String()...), nil }
+}
+
+func marshaledPrinter() Printer {
+	var marshaler receiver[encoding.TextMarshaler]
 	return func(dst []byte, v codec.Value) ([]byte, error) {
-		return append(dst, v.Receiver().(fmt.Stringer).String()...), nil
+		text, err := marshaler.of(v).MarshalText()
+		if err != nil {
+			return dst, fmt.Errorf("failed in MarshalText: %w", err)
+		}
+		return append(dst, text...), nil
 	}
 }
 
-func printMarshaled(dst []byte, v codec.Value) ([]byte, error) {
-	text, err := v.Receiver().(encoding.TextMarshaler).MarshalText()
-	if err != nil {
-		return dst, fmt.Errorf("failed in MarshalText: %w", err)
-	}
-	return append(dst, text...), nil
+// A receiver finds a value's methods by reflection only if it is at a new place,
+// as a column outside lists and pointers never is.
+type receiver[Methods any] struct {
+	place   codec.Value
+	methods Methods
 }
 
-func appendFloat(dst []byte, f float64, bits int) []byte {
-	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
-		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+func (r *receiver[Methods]) of(v codec.Value) Methods {
+	if v != r.place {
+		r.place, r.methods = v, v.Receiver().(Methods)
 	}
-	return strconv.AppendFloat(dst, f, 'f', -1, bits)
+	return r.methods
 }

@@ -27,19 +27,40 @@ func (r *Row) Read(key, value []byte) (err error) {
 	return err
 }
 
-// Side returns the key or the value: the one that holds c, one of [Columns].
-func (r *Row) Side(c *Column) codec.Value { return r.sides[c.side] }
+// A Cell is the place of one column in whichever pair is current.
+type Cell struct {
+	value codec.Value // the column, or else the first pointer on the way to it
+	rest  Column      // the way on from there
+}
+
+// Cell returns the place of c, which is one of [Columns] or a member of one.
+func (r *Row) Cell(c Column) *Cell {
+	// A reader decodes every value into the same memory, and returns it even on failure.
+	v, _ := r.readers[c.side].Read(nil)
+	for ; len(c.path) > 0 && c.path[0] != follow; c.path = c.path[1:] {
+		v = v.Field(c.path[0])
+	}
+	return &Cell{v, c}
+}
+
+// Value returns the column, unless a nil pointer is in the way.
+func (c *Cell) Value() (v codec.Value, ok bool) {
+	if len(c.rest.path) == 0 {
+		return c.value, true
+	}
+	return c.rest.In(c.value)
+}
 
 // Unwritable blames a column of the current pair.
 func (r *Row) Unwritable(c *Column, cause error) error {
 	var key []byte
 	whole := Whole("", r.keySchema)
-	for i, part := range newCells(flatten([]Column{whole}), PlainPrinter) {
+	for i, part := range flatten([]Column{whole}) {
 		if i > 0 {
 			key = append(key, ", "...)
 		}
 		if v, ok := part.In(r.sides[keySide]); ok {
-			key, _ = part.print(key, v) // as much as prints is of help
+			key, _ = PlainPrinter(part.Schema)(key, v) // as much as prints is of help
 		}
 	}
 	return &UnwritableError{string(key[:min(len(key), maxQuotedKey)]), c.Name, cause}
@@ -51,20 +72,4 @@ func CheckColumns(key, value *codec.Schema) error {
 		return errors.New("neither the key nor the value has a column to write")
 	}
 	return nil
-}
-
-// A cell is a column with the way to print it.
-type cell struct {
-	Column
-	print Printer
-	free  bool // it may print any byte, as a plain number does not
-}
-
-func newCells(columns []Column, printer func(*codec.Schema) Printer) []cell {
-	cells := make([]cell, len(columns))
-	for i, c := range columns {
-		number := c.Schema.Kind() <= codec.Float && predeclared(c.Schema)
-		cells[i] = cell{c, printer(c.Schema), !number}
-	}
-	return cells
 }

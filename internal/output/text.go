@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"strconv"
 
 	"github.com/quern/quern/internal/codec"
+	"github.com/quern/quern/internal/short"
 )
 
 var (
@@ -15,96 +15,101 @@ var (
 	errLineEnd = errors.New("holds a line end, which text output does not escape; use --format jsonl or --format csv")
 )
 
-type textWriter struct {
-	buffer
-	row   *Row
-	cells []cell
-}
+// firstSafe is the byte after tab, LF and CR.
+const firstSafe = '\r' + 1
 
-func newText(w io.Writer, key, value *codec.Schema) Writer {
-	text := textWriter{newBuffer(w), NewRow(key, value), newCells(flatten(Columns(key, value)), readablePrinter)}
+func newText(to io.Writer, key, value *codec.Schema) Writer {
+	columns := flatten(Columns(key, value))
+	fields := separatedFields(columns, '\t')
+	for i, c := range columns {
+		if fields[i].print = readablePrinter(c.Schema); !printsNumber(c.Schema) {
+			fields[i].print = checkedPrinter(fields[i].print, c.side == valueSide && i == len(columns)-1)
+		}
+	}
+	w := newFieldWriter(to, key, value, fields, newByteSet(firstSafe, 0, 0, false), "\n")
 	if key.Raw() && predeclared(key) && value.Kind() == codec.Int && predeclared(value) {
-		return &countWriter{text, value.NewReader()}
+		return newCountWriter(w, value)
 	}
-	return &text
+	return w
 }
 
-// predeclared types have no methods that could change how they print.
-func predeclared(s *codec.Schema) bool { return s.Type().PkgPath() == "" }
-
-func (w *textWriter) Add(key, value []byte) error {
-	if err := w.row.Read(key, value); err != nil {
-		return err
-	}
-	rows := w.rows
-	for i := range w.cells {
-		c := &w.cells[i]
-		if i > 0 {
-			rows = append(rows, '\t')
+// checkedPrinter allows tabs in the value's last column, which the line end closes.
+func checkedPrinter(printer Printer, last bool) Printer {
+	return func(dst []byte, v codec.Value) ([]byte, error) {
+		all, err := printer(dst, v)
+		switch text := all[len(dst):]; {
+		case err != nil:
+		case bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0:
+			err = errLineEnd
+		case !last && bytes.IndexByte(text, '\t') >= 0:
+			err = errTab
 		}
-		v, ok := c.In(w.row.Side(&c.Column))
-		if !ok {
-			continue
-		}
-		start := len(rows)
-		var err error
-		if rows, err = c.print(rows, v); err == nil && c.free && mayBreak(rows[start:]) {
-			err = checkText(rows[start:], c.side == valueSide && i == len(w.cells)-1)
-		}
-		if err != nil {
-			return w.row.Unwritable(&c.Column, err)
-		}
+		return all, err
 	}
-	return w.commit(append(rows, '\n'))
-}
-
-// checkText allows tabs in the value's last column, which the line end closes.
-func checkText(text []byte, last bool) error {
-	switch {
-	case bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0:
-		return errLineEnd
-	case !last && bytes.IndexByte(text, '\t') >= 0:
-		return errTab
-	}
-	return nil
-}
-
-// mayBreak reports whether text holds a byte up to CR, as tab and LF are. It
-// looks at eight bytes at a time, some of them twice.
-func mayBreak(text []byte) bool {
-	const ones = 0x0101010101010101
-	var word uint64
-	switch n := len(text); {
-	case n >= 8:
-		word = binary.LittleEndian.Uint64(text[n-8:])
-	case n >= 4:
-		word = uint64(binary.LittleEndian.Uint32(text))<<32 | uint64(binary.LittleEndian.Uint32(text[n-4:]))
-	default:
-		return n > 0 && min(text[0], text[n/2], text[n-1]) <= '\r'
-	}
-	borrows := (word - ones*('\r'+1)) &^ word
-	for ; len(text) > 8; text = text[8:] {
-		word = binary.LittleEndian.Uint64(text)
-		borrows |= (word - ones*('\r'+1)) &^ word
-	}
-	return borrows&(ones*0x80) != 0
 }
 
 // A countWriter is a shortcut for the commonest output: text and an integer.
 type countWriter struct {
-	textWriter
+	fieldWriter
 	counts *codec.Reader
+	// tails end the lines of the counts that are encoded in one byte. The highest
+	// byte of each is its length.
+	tails [256]uint64
+}
+
+func newCountWriter(general *fieldWriter, value *codec.Schema) *countWriter {
+	w := &countWriter{fieldWriter: *general, counts: value.NewReader()}
+	for i := range w.tails {
+		var tail [16]byte
+		if count, err := w.counts.Read([]byte{byte(i)}); err == nil {
+			tail[7] = byte(len(appendTail(tail[:0], count.Int())))
+			w.tails[i] = binary.LittleEndian.Uint64(tail[:])
+		}
+	}
+	return w
+}
+
+func appendTail(dst []byte, count int64) []byte {
+	return append(AppendInt(append(dst, '\t'), count), '\n')
 }
 
 func (w *countWriter) Add(key, value []byte) error {
+	rows := w.rows
+	if len(key) > cap(rows)-len(rows)-short.Width {
+		return w.fieldWriter.Add(key, value)
+	}
+	// The key is checked as it is copied, a word at a time.
+	var unsafeBytes uint64
+	if short.Loadable(key) {
+		a, b := short.Load(key, short.Width)
+		used := short.Mask(len(key))
+		rows, unsafeBytes = short.Store(rows, a, b, len(key)), findUnsafe(a)&used[0]|findUnsafe(b)&used[1]
+	} else if last := len(key) - 8; last >= 0 {
+		rows = rows[:len(rows)+len(key)]
+		to := rows[len(rows)-len(key):]
+		for at := 0; ; at = min(at+8, last) {
+			word := binary.LittleEndian.Uint64(key[at:])
+			binary.LittleEndian.PutUint64(to[at:], word)
+			if unsafeBytes |= findUnsafe(word); at == last {
+				break
+			}
+		}
+	} else {
+		return w.fieldWriter.Add(key, value)
+	}
+	if unsafeBytes&highBits != 0 {
+		return w.fieldWriter.Add(key, value)
+	}
+	if len(value) == 1 && w.tails[value[0]] != 0 {
+		tail := w.tails[value[0]]
+		return w.commit(binary.LittleEndian.AppendUint64(rows, tail)[:len(rows)+int(tail>>56)])
+	}
 	count, err := w.counts.Read(value)
-	if err != nil || mayBreak(key) {
-		return w.textWriter.Add(key, value)
+	if err != nil {
+		return err
 	}
-	rows, n := w.rows, count.Int()
-	rows = append(rows, key...)
-	if uint64(n) < 10 {
-		return w.commit(append(rows, '\t', '0'+byte(n), '\n'))
-	}
-	return w.commit(append(strconv.AppendInt(append(rows, '\t'), n, 10), '\n'))
+	return w.commit(appendTail(rows, count.Int()))
 }
+
+// findUnsafe sets the high bit of the first byte of word that is under firstSafe.
+func findUnsafe(word uint64) uint64 { return (word - firstSafe*everyByte) &^ word }

@@ -30,3 +30,12 @@ pq.write_table(table, here / "pyarrow.parquet", row_group_size=50, **small)
 pq.write_table(table, here / "pyarrow-plain.parquet", use_dictionary=False, data_page_version="2.0", compression="zstd",
                data_page_size=1, write_batch_size=50, **small)
 pq.write_table(table.select(["stamp"]), here / "int96.parquet", use_deprecated_int96_timestamps=True, **small)
+
+db.sql("""
+    SELECT columns(* EXCLUDE (n, id)) FROM range(40) AS repeats(n), (VALUES
+      (1, [[1, NULL], [], NULL], MAP {1: ['a"b'], 2: NULL}, [{'on': DATE '2024-02-29', 'f': 'inf'::DOUBLE}, NULL, {'on': NULL, 'f': 0.5}]),
+      (2, NULL, NULL, NULL),
+      (3, [], MAP {}, [])
+    ) AS t(id, grid, lookup, events)
+    ORDER BY n, id
+""").write_parquet(str(here / "nested.parquet"))

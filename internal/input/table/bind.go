@@ -1,10 +1,12 @@
 package table
 
 import (
+	"encoding"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/quern/quern/internal/codec"
@@ -19,39 +21,65 @@ type binder struct {
 type field struct {
 	offset uintptr
 	set    setter
-	// plain is the field's kind if bind may store a plain value without set,
-	// which saves two calls.
-	plain reflect.Kind
+
+	// These let most values of a batch do without set.
+	shortcut shortcut
+	bindInts func(b *batchBinder, column int, values []int64)
+	pointees *pointeeSlab // if the field is a pointer
 }
 
-func plainKind(t reflect.Type) reflect.Kind {
-	switch {
-	case t == reflect.TypeFor[float64]():
-		return reflect.Float64
-	case t == reflect.TypeFor[int64](), t == reflect.TypeFor[int]() && t.Size() == 8:
-		return reflect.Int64
+// A shortcut is a type of field whose usual cells are stored without a call.
+type shortcut uint8
+
+const (
+	plainBytes shortcut = iota + 1
+	plainString
+	plainInt
+	plainFloat
+)
+
+// hasOwnText reports whether t's kind does not tell how to read it.
+func hasOwnText(t reflect.Type) bool {
+	return t == reflect.TypeFor[time.Duration]() || implements[encoding.TextUnmarshaler](t) || takesJSON(t) || nested(t)
+}
+
+func shortcutFor(t reflect.Type) shortcut {
+	switch k := t.Kind(); {
+	case hasOwnText(t):
+	case k == reflect.Slice:
+		return plainBytes
+	case k == reflect.String:
+		return plainString
+	case k == reflect.Float64:
+		return plainFloat
+	case integerOf(t).bind != nil && t.Size() == 8:
+		return plainInt
 	}
-	return reflect.Invalid
+	return 0
+}
+
+func kindFor(t reflect.Type) Kind {
+	if shortcutFor(t) == plainString {
+		return String
+	}
+	switch t = pointee(t); {
+	case isTime(t):
+		return Time
+	case hasOwnText(t):
+	case integerOf(t).bind != nil:
+		return Int
+	case t.Kind() == reflect.Float32:
+		return Float32
+	case t.Kind() == reflect.Float64:
+		return Float64
+	}
+	return Text
 }
 
 // bind fills the zeroed struct at to, or tells which column is at fault.
 func (b *binder) bind(to unsafe.Pointer, cells [][]byte) (column string, err error) {
 	for i, cell := range cells[:len(b.fields)] {
-		f := &b.fields[i]
-		value := unsafe.Add(to, f.offset)
-		switch f.plain {
-		case reflect.Int64:
-			if n, ok := parseDigits(cell); ok {
-				*(*uint64)(value) = n
-				continue
-			}
-		case reflect.Float64:
-			if x, ok := parseShortDecimal(cell); ok {
-				*(*float64)(value) = x
-				continue
-			}
-		}
-		if err := f.set(value, cell); err != nil {
+		if err := b.fields[i].set(unsafe.Add(to, b.fields[i].offset), cell); err != nil {
 			return b.columns[i].Name, err
 		}
 	}
@@ -98,7 +126,11 @@ func (b *binder) addField(name string, t reflect.Type, offset uintptr, outer []r
 		return fmt.Errorf("another field also reads the column %q", name)
 	}
 	set, err := newSetter(t, outer)
-	b.columns = append(b.columns, Column{Name: name, Optional: t.Kind() == reflect.Pointer, raw: takesJSON(t)})
-	b.fields = append(b.fields, field{offset, set, plainKind(t)})
+	f := field{offset: offset, set: set, shortcut: shortcutFor(t), bindInts: integerOf(pointee(t)).bind}
+	if t.Kind() == reflect.Pointer {
+		f.pointees = &pointeeSlab{elem: t.Elem()}
+	}
+	b.fields = append(b.fields, f)
+	b.columns = append(b.columns, Column{Name: name, Optional: f.pointees != nil, Kind: kindFor(t), raw: takesJSON(t), typ: t})
 	return err
 }

@@ -36,13 +36,13 @@ func checkCells[T any](t *testing.T, cells map[string]string) {
 func TestCellsParseOrAreRefused(t *testing.T) {
 	const empty, ambiguous, tooBig = "the value is empty...", "...is ambiguous...", "...out of range..."
 	checkCells[int](t, map[string]string{
-		" -12 ": "-12", "+007": "7", "3.0": "3", "9223372036854775808": tooBig, "": empty, " ": empty,
+		" -12 ": "-12", "-12": "-12", "-": "...not a whole number", "+007": "7", "3.0": "3", "9223372036854775808": tooBig, "": empty, " ": empty,
 		"1,234": ambiguous, "1.000": ambiguous, "1 000": ambiguous, "1.5": "...not a whole number", "0x1": "...not a whole number",
 	})
 	checkCells[int8](t, map[string]string{"127": "127", "-128": "-128", "128": tooBig, "256": tooBig})
 	checkCells[uint16](t, map[string]string{"65535": "65535", "65536": tooBig, "-1": "...0 or more"})
 	checkCells[float64](t, map[string]string{
-		"1.25": "1.25", "-1e3": "-1000", "1e999": tooBig, "1,5": ambiguous, "1.234,5": ambiguous, "": empty, ".": "...not a number", "1_0": "...not a number",
+		"1.25": "1.25", "-1.25": "-1.25", "-0": "-0", "--1": "...not a number", "-1e3": "-1000", "1e999": tooBig, "1,5": ambiguous, "1.234,5": ambiguous, "": empty, ".": "...not a number", "1_0": "...not a number",
 	})
 	checkCells[bool](t, map[string]string{"TRUE": "true", "no": "false", "1": "true", "2": "...not true or false", "": empty})
 	checkCells[time.Duration](t, map[string]string{"90s": "1m30s", "90": "...with its unit...", "": empty})
@@ -54,6 +54,8 @@ func TestCellsParseOrAreRefused(t *testing.T) {
 	checkCells[netip.Addr](t, map[string]string{"::1": "::1", "x": "...unable to parse IP"})
 	checkCells[*int](t, map[string]string{"": "<nil>", " ": "<nil>", "x": "...not a whole number"})
 	checkCells[string](t, map[string]string{"": "", "  x  ": "  x  "})
+	checkCells[[2]byte](t, map[string]string{"01fF": "[1 255]", "01": "...not 2 bytes in hexadecimal", "0x1f": "...in hexadecimal", "": empty})
+	checkCells[[2]int](t, map[string]string{"[1, 2]": "[1 2]", "[1]": "...not a JSON array of 2", "[1,2,3]": "...array of 2", "": empty})
 	checkCells[[]int](t, map[string]string{"[1, 2]": "[1 2]", "": "[]", "[1,null]": "index 1: " + empty, "[1]]": "...malformed..."})
 }
 

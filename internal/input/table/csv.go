@@ -17,7 +17,7 @@ func csvDriver(usual dialect) *Driver {
 	return &Driver{
 		Cut: cutCSV,
 		NewScanner: func(columns []Column, _ input.Options) Scanner {
-			return &csvScanner{columns: columns, usual: usual, cells: make([][]byte, len(columns))}
+			return &csvScanner{columns: columns, usual: usual}
 		},
 		survey: func(ctx context.Context, p input.Piece, columns []Column) ([]byte, error) {
 			return survey(textFile{ctx, p}, columns, usual)
@@ -42,8 +42,9 @@ type csvScanner struct {
 	limit     int32  // in text, where the next piece's rows start
 	malformed error  // the fault of the index's only row
 
-	cells   [][]byte
-	scratch []byte
+	// firstCuts has, for each row of the batch, the cut before it.
+	firstCuts [MaxBatchRows]int32
+	scratch   []byte
 }
 
 func (s *csvScanner) Open(ctx context.Context, p input.Piece) error {
@@ -51,7 +52,7 @@ func (s *csvScanner) Open(ctx context.Context, p input.Piece) error {
 		return err
 	}
 	s.filler.reset(s.header)
-	s.rows, s.row, s.trim = s.rows[:0], 0, s.padded()
+	s.rows, s.row, s.start, s.trim = s.rows[:0], 0, 0, s.padded()
 	if p.Offset > 0 {
 		if err := s.skipToPiece(); err != nil {
 			return cmp.Or(s.buffer.Close(), err)
@@ -82,47 +83,73 @@ func (s *csvScanner) skipToPiece() error {
 	return unlessEOF(err)
 }
 
-func (s *csvScanner) Next() ([][]byte, error) {
-	for {
-		if s.row == len(s.rows) {
-			if err := s.indexMore(); err != nil {
-				return nil, err
-			}
+func (s *csvScanner) Scan(b *Batch) error {
+	if s.row == len(s.rows) {
+		if err := s.indexMore(); err != nil {
+			return err
 		}
-		last := s.rows[s.row]
-		text, cuts := s.text, s.cuts[s.cut:last+1]
-		if cuts[0]+1 >= s.limit {
-			return nil, io.EOF
+	}
+	err := s.pickRows(b)
+	s.scratch = s.scratch[:0]
+	for i, place := range s.places {
+		s.pickCells(b.Cells[i:], s.firstCuts[:b.Rows], place)
+	}
+	return err
+}
+
+// pickRows finds the next indexed rows that hold data.
+func (s *csvScanner) pickRows(b *Batch) (err error) {
+	text, all, cut, width, base := s.text, s.cuts, s.cut, len(s.names), s.buffer.Offset()
+	if s.malformed != nil {
+		width = -1
+	}
+	picked, rows := 0, s.rows[s.row:min(len(s.rows), s.row+b.MaxRows)]
+	for len(rows) > 0 && err == nil {
+		first, cuts := cut, all[cut:rows[0]+1]
+		start := cuts[0] + 1
+		if start >= s.limit {
+			err = io.EOF
+			break
 		}
-		s.row, s.cut, s.start = s.row+1, last, cuts[0]+1
-		if s.start == cuts[len(cuts)-1] {
-			continue
+		cut, rows, s.row, s.start = rows[0], rows[1:], s.row+1, start
+		b.Offsets[picked], s.firstCuts[picked] = base+int64(start), first
+		skip := start == cuts[len(cuts)-1]
+		if !skip && (len(cuts)-1 != width || s.filler.suspects(text, cuts)) {
+			skip, err = s.inspect(cuts)
 		}
-		if len(cuts)-1 != len(s.names) || s.malformed != nil || s.filler.suspects(text, cuts) {
-			if skip, err := s.inspect(cuts); err != nil {
-				return nil, err
-			} else if skip {
-				continue
-			}
+		if !skip && err == nil {
+			picked++
 		}
-		s.scratch = s.scratch[:0]
-		cells := s.cells[:len(s.places)]
-		for i, place := range s.places {
-			if place < 0 {
-				cells[i] = nil
-				continue
-			}
-			start, end := cuts[place]+1, cuts[place+1]
-			cell := text[start:end:end]
-			if s.trim {
-				cell = trimSpaces(cell)
-			}
-			if len(cell) > 0 && cell[0] == '"' {
-				cell = unquote(cell, &s.scratch)
-			}
-			cells[i] = cell
+	}
+	b.Rows, s.cut = picked, cut
+	return err
+}
+
+// pickCells sets one cell of each row, starting with the first of cells.
+func (s *csvScanner) pickCells(cells [][]byte, firstCuts []int32, place int) {
+	width := len(s.places)
+	if place < 0 {
+		for row := range firstCuts {
+			cells[row*width] = nil
 		}
-		return cells, nil
+		return
+	}
+	text, cuts := s.text, s.cuts[min(place, len(s.cuts)):]
+	for row, cut := range firstCuts {
+		start, end := cuts[cut]+1, cuts[cut+1]
+		cells[row*width] = text[start:end:end]
+	}
+	if !s.trim && !s.quoted {
+		return
+	}
+	for row := range firstCuts {
+		cell := &cells[row*width]
+		if s.trim {
+			*cell = trimSpaces(*cell)
+		}
+		if len(*cell) > 0 && (*cell)[0] == '"' {
+			*cell = unquote(*cell, &s.scratch)
+		}
 	}
 }
 
@@ -139,7 +166,7 @@ func (s *csvScanner) inspect(cuts []int32) (skip bool, err error) {
 	fault := s.malformed
 	if fault == nil {
 		if skip, err = s.filler.isFiller(s.text, cuts); err != nil {
-			return false, s.fail(s.Offset(), err)
+			return false, s.fail(s.offset(), err)
 		}
 		if skip || len(cuts)-1 == len(s.names) {
 			return skip, nil
@@ -147,13 +174,13 @@ func (s *csvScanner) inspect(cuts []int32) (skip bool, err error) {
 		fault = fmt.Errorf("the row has %d cells and the header has %d, split at %q", len(cuts)-1, len(s.names), s.separator)
 	}
 	if !bytes.ContainsAny(s.text[s.start:cuts[len(cuts)-1]], "\r\n") {
-		return false, s.Refuse("", fault)
+		return false, s.Refuse(s.offset(), "", fault)
 	}
 	if !errors.Is(fault, errQuotesOrText) {
 		fault = fmt.Errorf("%w; the row spans lines, so a closing quote may be missing", fault)
 	}
 	// Skipping this as one bad record could lose many good ones.
-	return false, s.fail(s.Offset(), fault)
+	return false, s.fail(s.offset(), fault)
 }
 
 func (s *csvScanner) discardIndexed() {
@@ -195,7 +222,7 @@ func (s *csvScanner) indexOneRow() error {
 	case s.literalQuotes && last == len(s.names) && eachLineIsRow(s.text[:cuts[last]], s.header):
 		fault = errQuotesOrText
 	}
-	s.rows, s.malformed = append(s.rows[:0], int32(last)), fault
+	s.rows, s.quoted, s.malformed = append(s.rows[:0], int32(last)), true, fault
 	return nil
 }
 
@@ -212,15 +239,13 @@ func eachLineIsRow(row []byte, h header) bool {
 	return true
 }
 
-func (s *csvScanner) Offset() int64 { return s.buffer.Offset() + int64(s.start) }
+func (s *csvScanner) offset() int64 { return s.buffer.Offset() + int64(s.start) }
 
 func (s *csvScanner) Done() int64 {
 	if s.buffer.End() == math.MaxInt64 { // offsets are of decoded text
 		return s.buffer.Done()
 	}
-	return max(0, min(s.Offset()-s.piece.Offset, s.piece.Length))
+	return max(0, min(s.offset()-s.piece.Offset, s.piece.Length))
 }
-
-func (s *csvScanner) Refuse(column string, err error) error { return s.refuse(s.Offset(), column, err) }
 
 func (s *csvScanner) Close() error { return s.buffer.Close() }

@@ -11,12 +11,14 @@ type index struct {
 	cuts []int32
 	// rows holds, for each row, which of the cuts is its line end.
 	rows []int32
+	// quoted is false if the rows hold no quote.
+	quoted bool
 }
 
 // build indexes the rows at the start of text, a block at a time. It stops at
 // the first quote that is not plainly right, and leaves that row to splitRow.
 func (x *index) build(text []byte, d dialect) {
-	x.cuts, x.rows = append(x.cuts[:0], -1), x.rows[:0]
+	x.cuts, x.rows, x.quoted = append(x.cuts[:0], -1), x.rows[:0], false
 	quoting := quoteTracker{afterEdge: 1}
 	var memory [16]masks
 	blocks := min(len(text), indexSpan) / blockSize
@@ -25,9 +27,10 @@ func (x *index) build(text []byte, d dialect) {
 		batch := memory[:min(len(memory), blocks-done, done+2)]
 		findMasks(batch, text[done*blockSize:], d.separator)
 		for i := range batch {
-			if m := &batch[i]; m.quotes|quoting.inside|quoting.afterClose == 0 {
+			m := &batch[i]
+			if m.quotes|quoting.inside|quoting.afterClose == 0 {
 				quoting.afterEdge = (m.separators | m.lineEnds) >> 63
-			} else if regular = quoting.hide(m, d.literalQuotes); !regular {
+			} else if x.quoted, regular = true, quoting.hide(m, d.literalQuotes); !regular {
 				batch = batch[:i+1]
 				break
 			}

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/quern/quern/internal/input"
+	"github.com/quern/quern/internal/short"
 )
 
 var (
@@ -25,13 +26,17 @@ type jsonScanner struct {
 	input.Reader[[]byte] // of lines
 	textFile
 	object *objectScanner
+	kept   []byte // what the batch's cells point to
 
 	unseen []int    // required columns that no object has had yet
 	keys   []string // of the first object, while some are unseen
 }
 
+// keptBytes is about how much text a batch holds.
+const keptBytes = 32 << 10
+
 func newJSONScanner(columns []Column, opts input.Options) Scanner {
-	return &jsonScanner{Reader: input.Lines().NewReader(opts), object: newObjectScanner(columns)}
+	return &jsonScanner{Reader: input.Lines().NewReader(opts), object: newObjectScanner(columns), kept: make([]byte, 0, keptBytes)}
 }
 
 func (s *jsonScanner) Open(ctx context.Context, p input.Piece) error {
@@ -44,31 +49,61 @@ func (s *jsonScanner) Open(ctx context.Context, p input.Piece) error {
 	return s.Reader.Open(ctx, p)
 }
 
-func (s *jsonScanner) Next() ([][]byte, error) {
-	for {
-		line, err := s.Reader.Next()
+func (s *jsonScanner) Scan(b *Batch) error {
+	width := len(s.object.columns)
+	s.kept = s.kept[:0]
+	for b.Rows < b.MaxRows {
+		line, err := s.nextObject()
+		b.Offsets[b.Rows] = s.Offset()
 		if err != nil {
-			if errors.Is(err, io.EOF) && len(s.unseen) > 0 {
-				return nil, s.searchRest()
-			}
-			return nil, err
-		}
-		if len(line) < 2 || line[0] != '{' || line[1] != '"' {
-			if line = trimLine(line); len(line) == 0 {
-				continue
-			}
-			if err := s.checkStart(line); err != nil {
-				return nil, err
-			}
+			return err
 		}
 		cells, err := s.object.scan(line)
 		if err != nil {
-			return nil, s.Refuse("", err)
+			return s.Refuse(s.Offset(), "", err)
 		}
 		if len(s.unseen) > 0 {
 			s.noteKeys(line)
 		}
-		return cells, nil
+		row := b.Cells[b.Rows*width:][:width]
+		if b.Rows++; len(s.kept)+len(line) > keptBytes {
+			copy(row, cells) // the last row's line is still there
+			break
+		}
+		s.keep(row, cells)
+	}
+	return nil
+}
+
+// keep copies cells into row, as they last only until the next line is read.
+func (s *jsonScanner) keep(row, cells [][]byte) {
+	kept := s.kept
+	for i, cell := range cells {
+		if start := len(kept); cell != nil {
+			kept = short.Append(kept, cell)
+			cell = slices.Clip(kept[start:])
+		}
+		row[i] = cell
+	}
+	s.kept = kept
+}
+
+// nextObject returns the next line that is not blank, from its brace on.
+func (s *jsonScanner) nextObject() ([]byte, error) {
+	for {
+		line, err := s.Next()
+		if err != nil {
+			if errors.Is(err, io.EOF) && len(s.unseen) > 0 {
+				err = s.searchRest()
+			}
+			return nil, err
+		}
+		if len(line) >= 2 && line[0] == '{' && line[1] == '"' {
+			return line, nil
+		}
+		if line = trimLine(line); len(line) > 0 {
+			return line, s.checkStart(line)
+		}
 	}
 }
 
@@ -85,7 +120,7 @@ func (s *jsonScanner) checkStart(line []byte) error {
 	case line[0] == '[':
 		fault = errArray
 	case line[0] != '{':
-		return s.Refuse("", fmt.Errorf("%s is not a JSON object; JSON Lines has one whole object a line", excerpt(line)))
+		return s.Refuse(s.Offset(), "", fmt.Errorf("%s is not a JSON object; JSON Lines has one whole object a line", excerpt(line)))
 	case len(line) == 1:
 		fault = errPretty
 	default:
@@ -94,7 +129,7 @@ func (s *jsonScanner) checkStart(line []byte) error {
 	if s.Offset() <= int64(len(byteOrderMark)) {
 		return s.fail(s.Offset(), fault)
 	}
-	return s.Refuse("", fault)
+	return s.Refuse(s.Offset(), "", fault)
 }
 
 func (s *jsonScanner) noteKeys(object []byte) {
@@ -132,8 +167,4 @@ func (s *jsonScanner) searchRest() error {
 	}
 	return input.Finalf("%s: no object has the key %q; the first has %s",
 		s.piece.Name, s.object.columns[s.unseen[0]].Name, listNames(s.keys))
-}
-
-func (s *jsonScanner) Refuse(column string, err error) error {
-	return s.refuse(s.Offset(), column, err)
 }

@@ -3,9 +3,12 @@ package table
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"pgregory.net/rapid"
 )
 
 func TestJSONLines(t *testing.T) {
@@ -57,6 +60,35 @@ func FuzzJSON(f *testing.F) {
 			}
 			if !bytes.Equal(cells[0], want) {
 				t.Fatalf("%q: got %q, want %q", object, cells[0], want)
+			}
+		}
+	})
+}
+
+// An objectScanner that has seen an object's keys passes its members in another
+// way, with vector instructions where there are any.
+func TestForeseenObjectsReadLikeNewOnes(t *testing.T) {
+	keys := rapid.SampledFrom([]string{`"a":`, `"b": `, ` "A" :  `, `"c":`, `"` + strings.Repeat("k", 28) + `":`, `"` + strings.Repeat("k", 40) + `":`})
+	values := rapid.OneOf(
+		rapid.StringMatching(`-?(0|[1-9][0-9]{0,3}|[0-9]{29,34})(\.[0-9]{0,3}|\.[0-9]{30,33})?([eE]-?[0-9])?`),
+		rapid.StringMatching(`"([a é\x7f]{0,5}|x{60,70}|x{126,130})(\\[n"x]|\t|\x1f)?y?"`),
+		rapid.SampledFrom([]string{"true", "false", "null", "fals", "falsy", "nul", "-", "/", ":", "01", "-01", "1:", "1/", "[1]", `{"a":1}`}))
+	columns := []Column{{Name: "a"}, {Name: "b", raw: true}}
+	read := func(s *objectScanner, object []byte) string {
+		cells, err := s.scan(object)
+		return fmt.Sprintf("%#v %v", cells, err)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		var first, second []string
+		for _, key := range rapid.SliceOfN(keys, 1, 5).Draw(t, "keys") {
+			first, second = append(first, key+"1"), append(second, key+values.Draw(t, "value"))
+		}
+		object := []byte("{" + strings.Join(second, ",") + "}")
+		for length := range len(object) { // what was cut off still follows in memory
+			taught := newObjectScanner(columns)
+			read(taught, []byte("{"+strings.Join(first, ",")+"}"))
+			if got, want := read(taught, object[:length+1]), read(newObjectScanner(columns), object[:length+1]); got != want {
+				t.Fatalf("%s: got %s, want %s", object[:length+1], got, want)
 			}
 		}
 	})

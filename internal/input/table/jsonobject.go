@@ -14,9 +14,28 @@ type objectScanner struct {
 	matches []match // for each column, of the key that filled it in the last object
 	// members are those of earlier objects, by position. Most objects repeat
 	// them, and then a key takes one comparison to check and to look up.
-	members []member
-	scratch []byte
+	members   []member
+	leads     []vectorLead // of the members
+	spans     []span       // of their values
+	contested bool         // the last object had two keys for one column
+	scratch   []byte
 }
+
+// A vectorLead is a member's lead as skipForeseen wants it. Its length is 0 if
+// the lead is too long.
+type vectorLead struct {
+	text         [32]byte
+	used, length uint32 // used has a bit for each byte
+}
+
+func newVectorLead(lead []byte) (v vectorLead) {
+	if copy(v.text[:], lead) == len(lead) {
+		v.used, v.length = 1<<len(lead)-1, uint32(len(lead))
+	}
+	return v
+}
+
+type span struct{ start, end int32 }
 
 type member struct {
 	lead        []byte    // as written, from the end of the value before through the colon
@@ -44,8 +63,14 @@ func (s *objectScanner) scan(text []byte) ([][]byte, error) {
 		s.cells[i], s.matches[i] = nil, noMatch
 	}
 	s.scratch = s.scratch[:0]
-	at, contested := 1, false
+	s.contested = false
+	at := 1
 	for position := 0; peek(text, at) != '}'; position++ {
+		if position < len(s.leads) {
+			if position, at = s.scanForeseen(text, position, at); peek(text, at) == '}' {
+				break
+			}
+		}
 		var m *member
 		if position < len(s.members) && s.members[position].leads(text[at:]) {
 			m = &s.members[position]
@@ -68,21 +93,41 @@ func (s *objectScanner) scan(text []byte) ([][]byte, error) {
 		if at < 0 {
 			return nil, syntaxError(text, at)
 		}
-		for _, t := range m.targets {
-			contested = contested || s.matches[t.column] == looseMatch
-			if t.match >= s.matches[t.column] {
-				s.matches[t.column] = t.match
-				s.cells[t.column] = jsonCell(text[start:at:at], escaped, s.columns[t.column].raw, &s.scratch)
-			}
+		if len(m.targets) > 0 {
+			s.pick(m, text[start:at:at], escaped)
 		}
 	}
 	if at = skipSpace(text, at+1); at < len(text) {
 		return nil, fmt.Errorf("%s follows the JSON object", excerpt(text[at:]))
 	}
-	if contested {
+	if s.contested {
 		return s.cells, s.checkAmbiguity(text)
 	}
 	return s.cells, nil
+}
+
+// scanForeseen passes the members, from position on, that have the keys of
+// earlier objects and simple values. It returns where the next one is.
+func (s *objectScanner) scanForeseen(text []byte, position, at int) (int, int) {
+	members, spans := s.members[position:], s.spans[position:]
+	spans = spans[:skipForeseen(text, at, s.leads[position:], spans)]
+	for i, span := range spans {
+		if at = int(span.end); len(members[i].targets) > 0 {
+			s.pick(&members[i], text[span.start:at:at], false)
+		}
+	}
+	return position + len(spans), at
+}
+
+// pick gives a member's value to the columns that it fits best.
+func (s *objectScanner) pick(m *member, value []byte, escaped bool) {
+	for _, t := range m.targets {
+		s.contested = s.contested || s.matches[t.column] == looseMatch
+		if t.match >= s.matches[t.column] {
+			s.matches[t.column] = t.match
+			s.cells[t.column] = jsonCell(value, escaped, s.columns[t.column].raw, &s.scratch)
+		}
+	}
 }
 
 func (m *member) leads(text []byte) bool {
@@ -106,10 +151,12 @@ func (s *objectScanner) learn(text []byte, start, position int) (*member, int) {
 		return nil, end
 	}
 	if position == len(s.members) && position < maxMembers {
-		s.members = append(s.members, member{})
+		s.members, s.leads, s.spans = append(s.members, member{}), append(s.leads, vectorLead{}), append(s.spans, span{})
 	}
-	m := &s.members[min(position, maxMembers-1)]
+	position = min(position, maxMembers-1)
+	m := &s.members[position]
 	m.lead = append(m.lead[:0], text[start:end]...)
+	s.leads[position] = newVectorLead(m.lead)
 	for i := range m.words {
 		part := m.lead[min(8*i, len(m.lead)):]
 		m.words[i], m.used[i] = wordAt(part, 0), 1<<(8*len(part))-1

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,8 +12,46 @@ import (
 // A Column is one that a job asks for.
 type Column struct {
 	Name     string
-	Optional bool // a file need not have it
-	raw      bool // a JSON string keeps its quotes and escapes
+	Optional bool         // a file need not have it
+	Kind     Kind         // that its values may come as, instead of text
+	raw      bool         // a JSON string keeps its quotes and escapes
+	typ      reflect.Type // of its field, if it has one
+}
+
+// element returns the type of the column's field within any pointers and lists.
+func (c Column) element() reflect.Type {
+	t := c.typ
+	// A type may be a list of itself.
+	for depth := 0; t != nil && depth < maxJSONDepth && (t.Kind() == reflect.Pointer || nested(t) && isList(t)); depth++ {
+		t = t.Elem()
+	}
+	return t
+}
+
+// WantsHex reports whether the column's field takes bytes in hexadecimal, as
+// arrays of bytes do.
+func (c Column) WantsHex() bool {
+	t := c.element()
+	return t != nil && t.Kind() == reflect.Array && !hasOwnText(t)
+}
+
+// Member returns the column that reads one member of the objects in c, if any does.
+func (c Column) Member(name string) Column {
+	t := c.element()
+	if t == nil || !nested(t) {
+		return Column{}
+	}
+	if t.Kind() == reflect.Map {
+		return Column{typ: t.Elem()}
+	}
+	if b, err := newBinder(t, nil); err == nil {
+		for i, member := range b.columns {
+			if matchName(b.columns, i, name) != noMatch {
+				return member
+			}
+		}
+	}
+	return Column{}
 }
 
 // A match is how well a name in a file fits a column.

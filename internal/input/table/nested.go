@@ -8,13 +8,15 @@ import (
 	"unsafe"
 )
 
-// nestedSetter reads a struct, slice or map from a cell that holds JSON.
+// nestedSetter reads a struct, list or map from a cell that holds JSON.
 func nestedSetter(t reflect.Type, outer []reflect.Type) (setter, error) {
 	switch t.Kind() {
 	case reflect.Struct:
 		return structSetter(t, outer)
 	case reflect.Slice:
 		return sliceSetter(t, outer)
+	case reflect.Array:
+		return arraySetter(t, outer)
 	}
 	return mapSetter(t, outer)
 }
@@ -78,6 +80,23 @@ func sliceSetter(t reflect.Type, outer []reflect.Type) (setter, error) {
 			}
 			return nil
 		})
+	}, err
+}
+
+func arraySetter(t reflect.Type, outer []reflect.Type) (setter, error) {
+	set, err := sliceSetter(reflect.SliceOf(t.Elem()), outer)
+	elements := reflect.New(reflect.SliceOf(t.Elem())).Elem()
+	return func(to unsafe.Pointer, cell []byte) error {
+		elements.Clear()
+		elements.SetLen(0)
+		if err := set(elements.Addr().UnsafePointer(), cell); err != nil {
+			return err
+		}
+		if elements.Len() != t.Len() {
+			return valueError(cell, fmt.Sprintf("a JSON array of %d", t.Len()))
+		}
+		reflect.Copy(reflect.NewAt(t, to).Elem(), elements)
+		return nil
 	}, err
 }
 

@@ -27,9 +27,17 @@ func wholePart(cell []byte) string {
 	return whole
 }
 
+func cutSign(cell []byte) (rest []byte, sign int) {
+	if peek(cell, 0) == '-' {
+		return cell[1:], -1
+	}
+	return cell, 1
+}
+
 func parseInt[T int8 | int16 | int32 | int64](cell []byte) (T, error) {
-	if n, ok := parseDigits(cell); ok && T(n) >= 0 && uint64(T(n)) == n {
-		return T(n), nil
+	digits, sign := cutSign(cell)
+	if n, ok := parseDigits(digits); ok && T(n) >= 0 && uint64(T(n)) == n {
+		return T(sign) * T(n), nil
 	}
 	n, err := strconv.ParseInt(wholePart(cell), 10, 8*int(unsafe.Sizeof(T(0))))
 	return T(n), numberError[T](cell, "a whole number", err)
@@ -45,8 +53,9 @@ func parseUint[T uint8 | uint16 | uint32 | uint64](cell []byte) (T, error) {
 
 func parseFloat[T float32 | float64](cell []byte) (T, error) {
 	if unsafe.Sizeof(T(0)) == 8 {
-		if f, ok := parseShortDecimal(cell); ok {
-			return T(f), nil
+		digits, sign := cutSign(cell)
+		if f, ok := parseShortDecimal(digits); ok {
+			return T(sign) * T(f), nil
 		}
 	}
 	f, err := strconv.ParseFloat(strings.TrimSpace(view(cell)), 8*int(unsafe.Sizeof(T(0))))
@@ -78,6 +87,9 @@ func valueError(cell []byte, want string) error {
 }
 
 func parseBool(cell []byte) (bool, error) {
+	if yes := view(cell) == "true"; yes || view(cell) == "false" {
+		return yes, nil
+	}
 	text := strings.TrimSpace(view(cell))
 	for i, word := range [...]string{"false", "true", "0", "1", "f", "t", "no", "yes", "n", "y"} {
 		if strings.EqualFold(text, word) {
@@ -114,6 +126,9 @@ var yearLastDate = regexp.MustCompile(`^\s*\d\d?[-/.]\d\d?[-/.]\d\d`)
 type timeParser struct{ last int }
 
 func (p *timeParser) parse(cell []byte) (time.Time, error) {
+	if t, ok := parseUTC(cell); ok {
+		return t, nil
+	}
 	text := strings.TrimSpace(view(cell))
 	for range timeLayouts {
 		// Unlike Parse, this never puts the worker's own zone in the result.

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"encoding"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -45,7 +46,11 @@ func nested(t reflect.Type) bool {
 	if isTime(t) || takesJSON(t) || implements[encoding.TextUnmarshaler](t) {
 		return false
 	}
-	return t.Kind() == reflect.Struct || t.Kind() == reflect.Map || t.Kind() == reflect.Slice && t.Elem().Kind() != reflect.Uint8
+	return t.Kind() == reflect.Struct || t.Kind() == reflect.Map || isList(t)
+}
+
+func isList(t reflect.Type) bool {
+	return (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && t.Elem().Kind() != reflect.Uint8
 }
 
 func newSetter(t reflect.Type, outer []reflect.Type) (setter, error) {
@@ -66,18 +71,18 @@ func newSetter(t reflect.Type, outer []reflect.Type) (setter, error) {
 		return textSetter(t), nil
 	case takesJSON(t):
 		return jsonSetter(t), nil
+	case integerOf(t).set != nil:
+		return integerOf(t).set, nil
 	}
 	switch t.Kind() {
 	case reflect.String:
 		return stringSetter(), nil
 	case reflect.Slice:
 		return store(func(cell []byte) ([]byte, error) { return cell, nil }), nil
+	case reflect.Array:
+		return hexSetter(t.Len()), nil
 	case reflect.Bool:
 		return store(parseBool), nil
-	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
-		return intSetters[t.Size()], nil
-	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
-		return uintSetters[t.Size()], nil
 	case reflect.Float32:
 		return store(parseFloat[float32]), nil
 	case reflect.Float64:
@@ -86,11 +91,36 @@ func newSetter(t reflect.Type, outer []reflect.Type) (setter, error) {
 	return nil, fmt.Errorf("%v cannot be read from a cell; give it an UnmarshalText method, or tag the field `quern:\"-\"`", t)
 }
 
+// An integerType is the ways to fill fields of one size and sign.
+type integerType struct {
+	set  setter
+	bind func(b *batchBinder, column int, values []int64)
+}
+
+func integerFrom[T integer](parse func([]byte) (T, error)) integerType {
+	return integerType{store(parse), bindInts[T]}
+}
+
 // By size in bytes.
 var (
-	intSetters  = [...]setter{1: store(parseInt[int8]), 2: store(parseInt[int16]), 4: store(parseInt[int32]), 8: store(parseInt[int64])}
-	uintSetters = [...]setter{1: store(parseUint[uint8]), 2: store(parseUint[uint16]), 4: store(parseUint[uint32]), 8: store(parseUint[uint64])}
+	signedTypes = [...]integerType{
+		1: integerFrom(parseInt[int8]), 2: integerFrom(parseInt[int16]), 4: integerFrom(parseInt[int32]), 8: integerFrom(parseInt[int64]),
+	}
+	unsignedTypes = [...]integerType{
+		1: integerFrom(parseUint[uint8]), 2: integerFrom(parseUint[uint16]), 4: integerFrom(parseUint[uint32]), 8: integerFrom(parseUint[uint64]),
+	}
 )
+
+// integerOf is zero unless t is an integer.
+func integerOf(t reflect.Type) integerType {
+	switch t.Kind() {
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
+		return signedTypes[t.Size()]
+	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
+		return unsignedTypes[t.Size()]
+	}
+	return integerType{}
+}
 
 func store[T any](parse func([]byte) (T, error)) setter {
 	return func(to unsafe.Pointer, cell []byte) (err error) {
@@ -107,39 +137,59 @@ func stringSetter() setter {
 	}
 }
 
-// Pointers are carved from slabs that are never reused, so users may keep them.
+func hexSetter(length int) setter {
+	return func(to unsafe.Pointer, cell []byte) error {
+		if digits := bytes.TrimSpace(cell); len(digits) == hex.EncodedLen(length) {
+			if _, err := hex.Decode(unsafe.Slice((*byte)(to), length), digits); err == nil {
+				return nil
+			}
+		}
+		return valueError(cell, fmt.Sprintf("%d bytes in hexadecimal", length))
+	}
+}
+
+// A pointeeSlab provides what pointers point to. Its memory is never reused, so
+// users may keep them.
+type pointeeSlab struct {
+	elem reflect.Type
+	size uintptr
+	slab unsafe.Pointer
+	left int
+}
+
 const slabBytes = 4096
+
+// point makes the pointer at to lead to a zero value, and returns it.
+func (s *pointeeSlab) point(to unsafe.Pointer) unsafe.Pointer {
+	if s.left == 0 {
+		s.size = s.elem.Size()
+		s.left = max(1, slabBytes/int(max(s.size, 1)))
+		s.slab = reflect.MakeSlice(reflect.SliceOf(s.elem), s.left, s.left).UnsafePointer()
+	}
+	s.left--
+	value := unsafe.Add(s.slab, uintptr(s.left)*s.size)
+	*(*unsafe.Pointer)(to) = value
+	return value
+}
 
 func pointerSetter(elem reflect.Type, outer []reflect.Type) (setter, error) {
 	set, err := newSetter(elem, outer)
-	size, isText := elem.Size(), elem.Kind() == reflect.String
-	perSlab, slabType := max(1, slabBytes/int(max(size, 1))), reflect.SliceOf(elem)
-	var slab unsafe.Pointer
-	left := 0
+	pointees, isText := pointeeSlab{elem: elem}, elem.Kind() == reflect.String
 	return func(to unsafe.Pointer, cell []byte) error {
 		if len(cell) == 0 || cell[0] <= ' ' && !isText && len(bytes.TrimSpace(cell)) == 0 {
 			return nil
 		}
-		if left == 0 {
-			slab, left = reflect.MakeSlice(slabType, perSlab, perSlab).UnsafePointer(), perSlab
-		}
-		left--
-		value := unsafe.Add(slab, uintptr(left)*size)
-		*(*unsafe.Pointer)(to) = value
-		return set(value, cell)
+		return set(pointees.point(to), cell)
 	}, err
 }
 
 func textSetter(t reflect.Type) setter {
-	// A row is always bound at the same address, so this is made once.
-	var (
-		address unsafe.Pointer
-		value   encoding.TextUnmarshaler
-	)
+	none := reflect.NewAt(t, nil).Interface().(encoding.TextUnmarshaler)
 	return func(to unsafe.Pointer, cell []byte) error {
-		if to != address {
-			address, value = to, reflect.NewAt(t, to).Interface().(encoding.TextUnmarshaler)
-		}
+		// An interface's second word is the pointer in it. Setting that spares each
+		// cell the reflection above.
+		value := none
+		(*[2]unsafe.Pointer)(unsafe.Pointer(&value))[1] = to
 		return value.UnmarshalText(cell)
 	}
 }

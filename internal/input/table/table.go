@@ -1,6 +1,6 @@
 // Package table reads CSV, TSV, JSON Lines and, once it is registered, Parquet.
-// A format yields the cells of the columns asked for, as text, and one binder
-// fills users' structs from them.
+// A format yields the cells of the columns asked for, in batches of rows, and one
+// binder fills users' structs from them.
 package table
 
 import (
@@ -9,18 +9,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/quern/quern/internal/input"
 )
-
-// A Scanner reads the cells of the columns that it was made for, in their
-// order. A cell is nil if it is null or missing.
-type Scanner interface {
-	input.Reader[[][]byte]
-	// Refuse blames a column of the row that Next last returned.
-	Refuse(column string, err error) error
-}
 
 // CSV reads comma-separated files, or those with another common separator.
 func CSV[T any]() input.Format[T] { return Rows[T]("csv") }
@@ -43,10 +34,9 @@ func Rows[T any](format string, names ...string) input.Format[T] {
 	for i, name := range names {
 		b.columns[i].Name = name
 	}
-	return newFormat(format, b.columns, func(s selector) input.Reader[T] {
+	return newFormat(format, b.columns, func(c cursor) input.Reader[T] {
 		own, _ := newBinder(t, nil) // it has succeeded once
-		own.columns = b.columns
-		return &rowReader[T]{selector: s, binder: own}
+		return newRowReader[T](c, own.fields)
 	})
 }
 
@@ -59,10 +49,10 @@ func Columns(format string, names ...string) input.Format[[][]byte] {
 	for i, name := range names {
 		columns[i].Name = name
 	}
-	return newFormat(format, columns, func(s selector) input.Reader[[][]byte] { return &s })
+	return newFormat(format, columns, func(c cursor) input.Reader[[][]byte] { return &cellReader{c} })
 }
 
-func newFormat[T any](format string, columns []Column, wrap func(selector) input.Reader[T]) input.Format[T] {
+func newFormat[T any](format string, columns []Column, wrap func(cursor) input.Reader[T]) input.Format[T] {
 	if slices.ContainsFunc(columns, func(c Column) bool { return fold(c.Name) == "" }) {
 		return input.Format[T]{Err: errors.New("the name of a column is empty")}
 	}
@@ -74,7 +64,7 @@ func newFormat[T any](format string, columns []Column, wrap func(selector) input
 	return input.Format[T]{
 		Layout: layout(format, columns),
 		NewReader: func(opts input.Options) input.Reader[T] {
-			return wrap(selector{format: format, columns: columns, options: opts, scanners: map[*Driver]Scanner{}})
+			return wrap(newCursor(format, columns, opts))
 		},
 	}
 }
@@ -98,50 +88,4 @@ func layout(format string, columns []Column) input.Layout {
 		},
 		Settle: settle,
 	}
-}
-
-// A selector is the Scanner that suits the open piece.
-type selector struct {
-	Scanner
-	format   string
-	columns  []Column
-	options  input.Options
-	scanners map[*Driver]Scanner
-}
-
-func (s *selector) Open(ctx context.Context, p input.Piece) error {
-	driver, err := driverFor(s.format, p.Name)
-	if err != nil {
-		return err
-	}
-	if s.scanners[driver] == nil {
-		s.scanners[driver] = driver.NewScanner(s.columns, s.options)
-	}
-	s.Scanner = s.scanners[driver]
-	return s.Scanner.Open(ctx, p)
-}
-
-func (s *selector) Close() error {
-	if s.Scanner == nil {
-		return nil
-	}
-	return s.Scanner.Close()
-}
-
-type rowReader[T any] struct {
-	selector
-	binder *binder
-	row    T
-}
-
-func (r *rowReader[T]) Next() (zero T, _ error) {
-	cells, err := r.Scanner.Next()
-	if err != nil {
-		return zero, err
-	}
-	r.row = zero
-	if column, err := r.binder.bind(unsafe.Pointer(&r.row), cells); err != nil {
-		return zero, r.Refuse(column, err)
-	}
-	return r.row, nil
 }

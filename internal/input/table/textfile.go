@@ -15,16 +15,16 @@ type textFile struct {
 	piece input.Piece
 }
 
-func (f textFile) refuse(offset int64, column string, err error) error {
+func (f textFile) Refuse(offset int64, column string, err error) error {
 	return &input.RecordError{
 		Name: f.piece.Name, Offset: offset, Column: column, Err: err,
 		Line: func() (int64, error) { return f.lineAt(offset) },
 	}
 }
 
-// fail is refuse for a fault after which reading cannot go on.
+// fail is Refuse for a fault after which reading cannot go on.
 func (f textFile) fail(offset int64, err error) error {
-	return input.Finalf("%s", f.refuse(offset, "", err).Error())
+	return input.Finalf("%s", f.Refuse(offset, "", err).Error())
 }
 
 func (f textFile) lineAt(offset int64) (line int64, err error) {
