@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"flag"
+	"iter"
 
 	"github.com/quern/quern"
 )
@@ -30,7 +31,7 @@ func countJob(by, sum, format string) (quern.Job, error) {
 	case sum == "":
 		return quern.Map(quern.Columns(format, by), countRow).Combine(quern.Sum), nil
 	}
-	return quern.Map(quern.Rows[amountRow](format, by, sum), tallyRow).Combine(addTallies), nil
+	return quern.Reduce(quern.Map(quern.Rows[amountRow](format, by, sum), sumRow).Combine(addDecimals), report), nil
 }
 
 func countRow(cells [][]byte, out *quern.Emitter[[]byte, int]) error {
@@ -40,22 +41,36 @@ func countRow(cells [][]byte, out *quern.Emitter[[]byte, int]) error {
 
 type amountRow struct {
 	Group  []byte
-	Amount decimal
+	Amount amount
 }
 
-// A tally has no pointers, so that it is combined in place.
+// An amount is a decimal and a spare word. A row that is too large to stay in
+// registers is copied fastest if an array keeps it out of them altogether, and
+// if its size is a multiple of 16.
+type amount [5]uint64
+
+func (a *amount) UnmarshalText(cell []byte) error {
+	d, err := parseDecimal(cell)
+	a[0], a[1], a[2], a[3] = d.Units.Low, d.Units.Middle, d.Units.High, uint64(d.Shape)
+	return err
+}
+
+func sumRow(row amountRow, out *quern.Emitter[[]byte, decimal]) error {
+	a := &row.Amount
+	out.Emit(row.Group, decimal{int192{a[0], a[1], a[2]}, shape(a[3])})
+	return nil
+}
+
 type tally struct {
 	Count int     `quern:"count"`
 	Sum   decimal `quern:"sum"`
 }
 
-func tallyRow(row amountRow, out *quern.Emitter[[]byte, tally]) error {
-	out.Emit(row.Group, tally{1, row.Amount})
+func report(group []byte, parts iter.Seq[decimal], out *quern.Emitter[[]byte, tally]) error {
+	var sum decimal
+	for part := range parts {
+		sum = addDecimals(sum, part)
+	}
+	out.Emit(group, tally{sum.Shape.cells(), sum})
 	return nil
-}
-
-func addTallies(a, b tally) tally {
-	a.Count += b.Count
-	a.Sum.add(b.Sum)
-	return a
 }

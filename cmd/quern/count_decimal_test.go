@@ -11,11 +11,11 @@ import (
 func sumOf(cells ...string) string {
 	var sum decimal
 	for _, cell := range cells {
-		var d decimal
-		if err := d.UnmarshalText([]byte(cell)); err != nil {
+		d, err := parseDecimal([]byte(cell))
+		if err != nil {
 			return err.Error()
 		}
-		sum.add(d)
+		sum = addDecimals(sum, d)
 	}
 	text, err := sum.MarshalText()
 	if err != nil {
