@@ -32,7 +32,7 @@ type fileWriter struct {
 	file       *pq.GenericWriter[any]
 	row        *output.Row
 	columns    []shredder
-	cells      []*output.Cell // of the columns
+	cells      []output.Cell // of the columns
 	batch      writeBatch
 	groupBytes int
 	err        error // final, since some columns may hold a part of the row

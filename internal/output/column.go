@@ -27,7 +27,17 @@ const (
 const follow = -1
 
 // In finds the column in v, unless a nil pointer is in the way.
-func (c *Column) In(v codec.Value) (cell codec.Value, ok bool) {
+func (c *Column) In(v codec.Value) (cell codec.Value, ok bool) { return (&Cell{v, c.path}).Value() }
+
+// A Cell is the way from a value to one of its columns.
+type Cell struct {
+	from codec.Value
+	path []int
+}
+
+// Value returns the column, unless a nil pointer is in the way.
+func (c *Cell) Value() (v codec.Value, ok bool) {
+	v = c.from
 	for _, step := range c.path {
 		if step != follow {
 			v = v.Field(step)

@@ -27,7 +27,7 @@ type field struct {
 	quote byte // if not 0, it encloses text that has no special byte
 
 	shortcut shortcut
-	cell     *Cell
+	cell     Cell
 }
 
 // A shortcut is a type whose usual values are written without a Printer.

@@ -18,7 +18,7 @@ func TestShortcutsWriteTheSame(t *testing.T) {
 	for _, format := range []string{"text", "csv", "tsv", "jsonl"} {
 		var quick, plain bytes.Buffer
 		w, reference := newWriter[string, int](format, &quick), newWriter[namedText, namedInt](format, &plain)
-		for length := 1; length <= 25; length++ {
+		for length := 1; length <= 52; length += 1 + length/18*4 {
 			for i := range length * 256 {
 				key, value := bytes.Repeat([]byte{'x'}, length), encode(i%300-30)
 				key[i/256] = byte(i)

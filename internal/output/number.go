@@ -15,12 +15,18 @@ const (
 	zeroDigits = '0' * everyByte
 )
 
-// eightDigits splits n, which is under 1e8, into fours, pairs and digits. The
-// first digit is the lowest byte.
+// triples has the three digits of each number, the first in the lowest byte.
+var triples = func() (all [1024]uint32) {
+	for n := range uint32(1000) {
+		all[n] = n/100 | n/10%10<<8 | n%10<<16
+	}
+	return all
+}()
+
+// eightDigits returns the digits of n, which is under 1e8, the first in the lowest byte.
 func eightDigits(n uint64) uint64 {
-	fours := n<<32 - n/1e4*(1e4<<32-1)
-	pairs := fours<<16 - fours*10486>>20&0x0000007F0000007F*(100<<16-1)
-	return pairs<<8 - pairs*103>>10&0x000F000F000F000F*(10<<8-1)
+	millions, thousands := uint32(n)/1e6, uint32(n)/1e3
+	return uint64(triples[millions%1024])>>8 | uint64(triples[(thousands-millions*1e3)%1024])<<16 | uint64(triples[(uint32(n)-thousands*1e3)%1024])<<40
 }
 
 // AppendUint appends n in decimal.

@@ -27,28 +27,15 @@ func (r *Row) Read(key, value []byte) (err error) {
 	return err
 }
 
-// A Cell is the place of one column in whichever pair is current.
-type Cell struct {
-	value codec.Value // the column, or else the first pointer on the way to it
-	rest  Column      // the way on from there
-}
-
-// Cell returns the place of c, which is one of [Columns] or a member of one.
-func (r *Row) Cell(c Column) *Cell {
+// Cell returns the place of c, one of [Columns] or a member of one, in whichever
+// pair is current.
+func (r *Row) Cell(c Column) Cell {
 	// A reader decodes every value into the same memory, and returns it even on failure.
 	v, _ := r.readers[c.side].Read(nil)
 	for ; len(c.path) > 0 && c.path[0] != follow; c.path = c.path[1:] {
 		v = v.Field(c.path[0])
 	}
-	return &Cell{v, c}
-}
-
-// Value returns the column, unless a nil pointer is in the way.
-func (c *Cell) Value() (v codec.Value, ok bool) {
-	if len(c.rest.path) == 0 {
-		return c.value, true
-	}
-	return c.rest.In(c.value)
+	return Cell{v, c.path}
 }
 
 // Unwritable blames a column of the current pair.

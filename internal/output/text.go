@@ -78,21 +78,17 @@ func (w *countWriter) Add(key, value []byte) error {
 	if len(key) > cap(rows)-len(rows)-short.Width {
 		return w.fieldWriter.Add(key, value)
 	}
-	// The key is checked as it is copied, a word at a time.
+	// The key is checked as it is copied, two words at a time.
 	var unsafeBytes uint64
 	if short.Loadable(key) {
 		a, b := short.Load(key, short.Width)
 		used := short.Mask(len(key))
 		rows, unsafeBytes = short.Store(rows, a, b, len(key)), findUnsafe(a)&used[0]|findUnsafe(b)&used[1]
-	} else if last := len(key) - 8; last >= 0 {
-		rows = rows[:len(rows)+len(key)]
-		to := rows[len(rows)-len(key):]
-		for at := 0; ; at = min(at+8, last) {
-			word := binary.LittleEndian.Uint64(key[at:])
-			binary.LittleEndian.PutUint64(to[at:], word)
-			if unsafeBytes |= findUnsafe(word); at == last {
-				break
-			}
+	} else if last := len(key) - short.Width; last >= 0 {
+		to := rows[len(rows):][:len(key)]
+		rows, unsafeBytes = rows[:len(rows)+len(key)], copyChunk(to, key)|copyChunk(to[last:], key[last:])
+		for at := short.Width; at < last; at += short.Width {
+			unsafeBytes |= copyChunk(to[at:], key[at:])
 		}
 	} else {
 		return w.fieldWriter.Add(key, value)
@@ -109,6 +105,13 @@ func (w *countWriter) Add(key, value []byte) error {
 		return err
 	}
 	return w.commit(appendTail(rows, count.Int()))
+}
+
+// copyChunk copies two words, and returns what findUnsafe finds in them.
+func copyChunk(to, from []byte) uint64 {
+	chunk := (*[short.Width]byte)(from)
+	*(*[short.Width]byte)(to) = *chunk
+	return findUnsafe(binary.LittleEndian.Uint64(chunk[:8])) | findUnsafe(binary.LittleEndian.Uint64(chunk[8:]))
 }
 
 // findUnsafe sets the high bit of the first byte of word that is under firstSafe.
