@@ -48,6 +48,7 @@ func (l *leaf) close() {
 func (l *leaf) nextPage() (err error) {
 	for l.left == 0 {
 		pq.Release(l.page)
+		l.page = nil // lest it be released again if ReadPage panics
 		if l.page, err = l.pages.ReadPage(); errors.Is(err, io.EOF) {
 			return errTooFewValues
 		} else if err != nil {

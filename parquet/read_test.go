@@ -192,3 +192,28 @@ func BenchmarkRead(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/row")
 }
+
+// The library panics on some of these, in a page that is not its column's first.
+func TestZeroedBytesAreErrorsThatNameTheFile(t *testing.T) {
+	type row struct {
+		List []int32 `parquet:",list"`
+	}
+	path := libraryFile(t, slices.Repeat([]row{{[]int32{1, 2}}, {}}, 100), pq.PageBufferSize(256))
+	intact, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range intact {
+		if intact[i] == 0 {
+			continue
+		}
+		damaged := bytes.Clone(intact)
+		damaged[i] = 0
+		if err := os.WriteFile(path, damaged, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := tabletest.Cells(t.Context(), table.Columns("", "List"), path, tabletest.Whole); err != nil && !strings.HasPrefix(err.Error(), "f.parquet") {
+			t.Errorf("byte %d: %v", i, err)
+		}
+	}
+}

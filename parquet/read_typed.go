@@ -64,7 +64,7 @@ func plainConversion(from pq.Kind, to table.Kind) conversion {
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // gather returns, in the memory of dst, the values at places, and 0 for nulls.
-func gather[To int64 | float64, From int32 | int64 | float32 | float64](dst []To, values []From, places []int32) []To {
+func gather[To int64 | float32 | float64, From int32 | int64 | float32 | float64](dst []To, values []From, places []int32) []To {
 	dst = resized(dst, len(places))
 	for row, place := range places {
 		var value From
@@ -93,9 +93,9 @@ func toIntsWithin(least, most int64) conversion {
 
 func toFloats(v *table.Vector, values *encoding.Values, places []int32) bool {
 	if values.Kind() == encoding.Double {
-		v.Floats = gather(v.Floats, values.Double(), places)
+		v.Float64s = gather(v.Float64s, values.Double(), places)
 	} else {
-		v.Floats = gather(v.Floats, values.Float(), places)
+		v.Float32s = gather(v.Float32s, values.Float(), places)
 	}
 	return true
 }
@@ -105,9 +105,9 @@ func toQuotients(divisor float64) conversion {
 	toExactInts := toIntsWithin(-1<<53, 1<<53)
 	return func(v *table.Vector, values *encoding.Values, places []int32) bool {
 		exact := toExactInts(v, values, places)
-		v.Floats = resized(v.Floats, len(places))
+		v.Float64s = resized(v.Float64s, len(places))
 		for row, n := range v.Ints {
-			v.Floats[row] = float64(n) / divisor
+			v.Float64s[row] = float64(n) / divisor
 		}
 		return exact
 	}

@@ -53,11 +53,12 @@ const (
 // A Vector holds a column of a batch in place of its cells, unless its Kind is
 // Text. Each value must be the one that its text would be read as.
 type Vector struct {
-	Kind    Kind
-	Ints    []int64
-	Floats  []float64
-	Times   []time.Time
-	Strings []string
+	Kind     Kind
+	Ints     []int64
+	Float32s []float32
+	Float64s []float64
+	Times    []time.Time
+	Strings  []string
 	// Places, if not nil, is negative for the rows that are null. Their values are zero.
 	Places []int32
 }

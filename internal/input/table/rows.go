@@ -2,9 +2,9 @@ package table
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strconv"
-	"time"
 	"unsafe"
 
 	"github.com/quern/quern/internal/codec"
@@ -18,8 +18,11 @@ type rowReader[T any] struct {
 }
 
 func newRowReader[T any](c cursor, fields []field) *rowReader[T] {
-	r := &rowReader[T]{batchBinder{cursor: c, fields: fields}, make([]T, c.batch.MaxRows)}
-	r.first, r.stride = unsafe.Pointer(&r.rows[0]), unsafe.Sizeof(r.rows[0])
+	const maxRowsBytes = 64 << 10
+	size := reflect.TypeFor[T]().Size()
+	c.batch.MaxRows = min(c.batch.MaxRows, 1+maxRowsBytes/int(size+1))
+	r := &rowReader[T]{batchBinder{cursor: c, fields: fields, stride: size}, make([]T, c.batch.MaxRows)}
+	r.first = unsafe.Pointer(&r.rows[0])
 	r.clearRows = func() { clear(r.rows[:r.batch.Rows]) }
 	return r
 }
@@ -81,9 +84,9 @@ func (b *batchBinder) bindBatch() {
 		case Int:
 			f.bindInts(b, i, v.Ints)
 		case Float32:
-			bindNumbers[float32](b, i, v.Floats)
+			bindValues(b, i, v.Float32s)
 		case Float64:
-			bindValues(b, i, v.Floats)
+			bindValues(b, i, v.Float64s)
 		case Time:
 			bindValues(b, i, v.Times)
 		case String:
@@ -153,41 +156,24 @@ func (b *batchBinder) target(row, column int) unsafe.Pointer {
 	return to
 }
 
-func (b *batchBinder) needsTargets(column int) bool {
-	return b.batch.Vectors[column].Places != nil || b.fields[column].pointees != nil
-}
-
 type integer interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
 }
 
-// bindNumbers converts values to the type of the column's field.
-func bindNumbers[To integer | float32, From int64 | float64](b *batchBinder, column int, values []From) {
-	first, stride := b.fieldsOf(column)
-	indirect := b.needsTargets(column)
-	for row, value := range values {
-		to := unsafe.Add(first, uintptr(row)*stride)
-		if indirect {
-			if to = b.target(row, column); to == nil {
-				continue
-			}
-		}
-		*(*To)(to) = To(value)
-	}
-}
-
+// bindInts passes a value that does not fit to the setter, for its error.
 func bindInts[To integer](b *batchBinder, column int, values []int64) {
-	bindNumbers[To](b, column, values)
+	var narrowed [MaxBatchRows]To
 	for row, n := range values {
-		if int64(To(n)) != n || To(n) < 0 != (n < 0) {
-			b.set(row, column, strconv.AppendInt(nil, n, 10)) // for its error
+		if narrowed[row] = To(n); int64(To(n)) != n || To(n) < 0 != (n < 0) {
+			b.set(row, column, strconv.AppendInt(nil, n, 10))
 		}
 	}
+	bindValues(b, column, narrowed[:len(values)])
 }
 
-func bindValues[V float64 | time.Time | string](b *batchBinder, column int, values []V) {
+func bindValues[V any](b *batchBinder, column int, values []V) {
 	first, stride := b.fieldsOf(column)
-	indirect := b.needsTargets(column)
+	indirect := b.batch.Vectors[column].Places != nil || b.fields[column].pointees != nil
 	for row, value := range values {
 		to := unsafe.Add(first, uintptr(row)*stride)
 		if indirect {
