@@ -37,7 +37,8 @@ func (Local) Output(ctx context.Context, dir string) (Output, error) {
 		return nil, fmt.Errorf("%s: the output cannot be the root directory", dir)
 	}
 	return NewOutput(resolved, func(call context.Context) FileSystem {
-		return localFS{disk.From(call), ctx.Value(noSyncKey{}) == nil && call.Value(noSyncKey{}) == nil}
+		durable := ctx.Value(noSyncKey{}) == nil && call.Value(noSyncKey{}) == nil
+		return localFS{disk.From(call), durable, call.Value(lateSyncKey{}) != nil}
 	}), nil
 }
 
@@ -62,7 +63,8 @@ func resolve(path string, links int) string {
 
 type localFS struct {
 	disk.Disk
-	durable bool
+	durable  bool
+	lateSync bool // of parts
 }
 
 func (l localFS) Stat(path string) (File, error) {
@@ -121,7 +123,7 @@ func (l localFS) Create(path string) (NewFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &localFile{File: f, durable: l.durable}, nil
+	return &localFile{File: f, durable: l.durable, lateSync: l.lateSync && isParts(filepath.Dir(path))}, nil
 }
 
 func (l localFS) Append(path string, data []byte) error {
@@ -136,11 +138,13 @@ func (l localFS) Append(path string, data []byte) error {
 }
 
 func (l localFS) SyncDir(path string) error {
-	if !l.durable {
+	if !l.durable || l.lateSync && isParts(path) {
 		return nil
 	}
 	return l.Disk.SyncDir(path)
 }
+
+func isParts(dir string) bool { return filepath.Base(dir) == partsDir }
 
 func (l localFS) Remove(path string) error {
 	return l.Do("remove", path, func() error { return os.Remove(path) })
@@ -165,15 +169,16 @@ func (l localFS) Held(path string) (held bool, err error) {
 	return held, ignore(err, fs.ErrNotExist)
 }
 
+const writebackBytes = 4 << 20
+
 // A localFile is stored as it grows, so that Sync has little left to wait for.
 type localFile struct {
 	*disk.File
-	durable          bool
-	written, started int64
+	durable, lateSync bool
+	written, started  int64
 }
 
 func (f *localFile) Write(p []byte) (int, error) {
-	const writebackBytes = 4 << 20
 	n, err := f.File.Write(p)
 	f.written += int64(n)
 	// Whole steps only: a page under writeback can stall the next write to it.
@@ -190,13 +195,17 @@ func (f *localFile) Sync() error {
 		return nil
 	}
 	defer f.uncache()
+	if f.lateSync {
+		f.StartWriteback(f.started, f.written-f.started)
+		return nil
+	}
 	return f.File.Sync()
 }
 
 // uncache keeps a large output from crowding input and map output out of
 // memory, and lets it reuse its own pages, which is cheaper than new ones.
 func (f *localFile) uncache() {
-	if f.started > 0 && filepath.Base(filepath.Dir(f.Name())) == partsDir {
+	if f.started > 0 && isParts(filepath.Dir(f.Name())) {
 		f.Uncache(f.started)
 	}
 }

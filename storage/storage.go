@@ -92,7 +92,8 @@ type ClaimOptions struct {
 // A Writer writes a file that counts only once it is finished.
 type Writer[Result any] interface {
 	io.Writer
-	// Finish makes the file durable. After an error nothing of it remains.
+	// Finish makes the file durable, but see WithLateSync. After an error
+	// nothing of it remains.
 	Finish() (Result, error)
 	// Abort removes what was written. After Finish it does nothing.
 	Abort()

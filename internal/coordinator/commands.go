@@ -33,7 +33,11 @@ func (c *Coordinator) carryOut(command schedule.Command) {
 		r.assigned[command.Attempt] = command
 		c.links[command.Worker].answer(command.Slot, protocol.Assignment{Spec: r.spec(command)})
 	case schedule.Cancel:
-		c.links[command.Worker].cancel(command.Attempt)
+		// A winner is listed until it is in the journal. Cancelling it would
+		// cost a heartbeat for each task, each with all the worker's outputs.
+		if !c.accepted[command.Attempt] {
+			c.links[command.Worker].cancel(command.Attempt)
+		}
 	case schedule.Accept:
 		c.accept(command)
 	case schedule.Revoke:

@@ -34,9 +34,10 @@ type Config struct {
 	SplitSize         int64
 	Resume, Overwrite bool
 	// Program and Arguments must be unchanged for a job to be resumed.
-	Program   string
+	Program   func() (string, error)
 	Arguments []string
 	// Foreign says that workers may come that this process did not start.
+	// Otherwise all are on this machine, and leave it to sync their parts.
 	Foreign  bool
 	Schedule schedule.Config
 	Log      *slog.Logger

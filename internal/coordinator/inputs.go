@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -79,6 +80,7 @@ func (c *Coordinator) findInputs(ctx context.Context) (found []foundFile, err er
 		if err != nil {
 			return nil, err
 		}
+		found = slices.Grow(found, len(files))
 		for _, f := range files {
 			found = append(found, foundFile{file: f, input: name})
 		}
@@ -90,15 +92,28 @@ func (c *Coordinator) findInputs(ctx context.Context) (found []foundFile, err er
 		}
 		found = append(found, foundFile{file: f, input: name, side: true})
 	}
+	return found, makeAbsolute(found)
+}
+
+// makeAbsolute is for workers that run in another directory. It goes by
+// directories, as each call of Abs asks the system for the current one.
+func makeAbsolute(found []foundFile) (err error) {
+	var dir, absDir string
 	for i := range found {
 		f := &found[i]
-		if f.typed = f.file.Path; !f.file.Stream { // workers may run in another directory
-			if f.file.Path, err = storage.Abs(f.typed); err != nil {
-				return nil, err
-			}
+		f.typed = f.file.Path
+		if _, remote := storage.Scheme(f.typed); remote || f.file.Stream {
+			continue
 		}
+		if parent := filepath.Dir(f.typed); parent != dir {
+			if absDir, err = filepath.Abs(parent); err != nil {
+				return err
+			}
+			dir = parent
+		}
+		f.file.Path = filepath.Join(absDir, filepath.Base(f.typed))
 	}
-	return found, nil
+	return nil
 }
 
 func resolve(ctx context.Context, patterns []string) ([]storage.File, error) {
@@ -131,6 +146,7 @@ func statSideFile(ctx context.Context, path string) (storage.File, error) {
 func (c *Coordinator) placeInputs(ctx context.Context, found []foundFile) (pins []storage.File, err error) {
 	briefing := &c.config.Briefing
 	briefing.Settings.SideFiles, c.inputs = map[string]storage.File{}, map[string][]input.Piece{}
+	pins = make([]storage.File, 0, len(found))
 	for i, f := range found {
 		pin, readable := f.file, f.file
 		if f.side || f.file.Stream {
@@ -152,6 +168,9 @@ func (c *Coordinator) placeInputs(ctx context.Context, found []foundFile) (pins 
 		if pins = append(pins, pin); f.side {
 			briefing.Settings.SideFiles[f.input] = readable
 		} else {
+			if c.inputs[f.input] == nil {
+				c.inputs[f.input] = make([]input.Piece, 0, len(found)-i)
+			}
 			c.inputs[f.input] = append(c.inputs[f.input], input.Piece{File: readable, Name: f.typed, Length: readable.Size})
 		}
 	}

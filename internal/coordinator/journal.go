@@ -6,15 +6,22 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
+	"time"
 
 	"github.com/quern/quern/internal/schedule"
 	"github.com/quern/quern/internal/task"
 	"github.com/quern/quern/storage"
 )
 
-// journalVersion is the first byte of every record; an entry in gob follows.
-const journalVersion = 1
+const (
+	// journalVersion is the first byte of every record; entries in gob follow.
+	journalVersion = 1
+	// journalPause parts one write from the next, unless the job waits for that.
+	// Short tasks then share a sync, and a crash costs little more.
+	journalPause = 20 * time.Millisecond
+)
 
 // An entry is one of three things: the job's header, which comes first; a
 // task's winner; or the job's outcome, which comes last.
@@ -41,11 +48,21 @@ func readHistory(records [][]byte) (history, error) {
 		if len(record) == 0 || record[0] != journalVersion {
 			return h, errors.New("the job's journal is in the format of another version of the program")
 		}
-		var e entry
-		if err := gob.NewDecoder(bytes.NewReader(record[1:])).Decode(&e); err != nil {
+		if err := h.read(gob.NewDecoder(bytes.NewReader(record[1:]))); err != nil {
 			return h, fmt.Errorf("read the job's journal: %w", err)
 		}
-		switch {
+	}
+	return h, nil
+}
+
+func (h *history) read(entries *gob.Decoder) error {
+	for {
+		var e entry
+		switch err := entries.Decode(&e); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
 		case e.Header != nil:
 			h.header = e.Header
 		case e.Outcome != nil:
@@ -54,7 +71,30 @@ func readHistory(records [][]byte) (history, error) {
 			h.rounds[e.Round] = append(h.rounds[e.Round], e)
 		}
 	}
-	return h, nil
+}
+
+// store appends entries to the journal, once the files that they name are durable.
+func (c *Coordinator) store(ctx context.Context, entries []entry) (err error) {
+	var parts []storage.Part
+	record := bytes.NewBuffer([]byte{journalVersion})
+	encoder := gob.NewEncoder(record)
+	for _, e := range entries {
+		if e.Header != nil { // here, no task has to wait for it
+			if e.Header.Program, err = c.config.Program(); err != nil {
+				return err
+			}
+		}
+		if e.Result != nil && !c.config.Foreign {
+			parts = append(parts, e.Result.Parts...)
+		}
+		if err := encoder.Encode(&e); err != nil {
+			return err
+		}
+	}
+	if err := storage.SyncParts(ctx, c.output, parts); err != nil {
+		return err
+	}
+	return c.claim.Append(ctx, record.Bytes())
 }
 
 // A journal writes entries in the background, in order. Those that arrive
@@ -64,6 +104,7 @@ type journal struct {
 	next    *batch // open to more entries
 	last    *batch // the latest that has any
 	wake    chan struct{}
+	hurry   chan struct{} // cuts a pause short
 	stop    chan struct{}
 	stopped chan struct{}
 	close   func()
@@ -79,8 +120,11 @@ func newBatch() *batch { return &batch{written: make(chan struct{})} }
 
 var errJournalClosed = errors.New("the job has ended")
 
-func newJournal(ctx context.Context, claim storage.Claim, fail func(error)) *journal {
-	j := &journal{next: newBatch(), wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
+func newJournal(store func([]entry) error, fail func(error)) *journal {
+	j := &journal{
+		next: newBatch(), wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
+		stop: make(chan struct{}), stopped: make(chan struct{}),
+	}
 	j.close = sync.OnceFunc(func() {
 		close(j.stop)
 		<-j.stopped
@@ -99,27 +143,20 @@ func newJournal(ctx context.Context, claim storage.Claim, fail func(error)) *jou
 			j.next = newBatch()
 			j.mu.Unlock()
 			if err == nil && len(b.entries) > 0 {
-				if err = write(ctx, claim, b.entries); err != nil {
+				if err = store(b.entries); err != nil {
 					fail(err)
 				}
 			}
 			b.err = err
 			close(b.written)
+			select {
+			case <-j.stop:
+			case <-j.hurry:
+			case <-time.After(journalPause):
+			}
 		}
 	}()
 	return j
-}
-
-func write(ctx context.Context, claim storage.Claim, entries []entry) error {
-	records := make([][]byte, len(entries))
-	for i := range entries {
-		record := bytes.NewBuffer([]byte{journalVersion})
-		if err := gob.NewEncoder(record).Encode(&entries[i]); err != nil {
-			return err
-		}
-		records[i] = record.Bytes()
-	}
-	return claim.Append(ctx, records...)
 }
 
 // add queues e, which nothing may change afterwards.
@@ -130,8 +167,14 @@ func (j *journal) add(e entry) {
 	signal(j.wake)
 }
 
-// sync waits until all that has been added is durable.
+// sync is await without the pause.
 func (j *journal) sync(ctx context.Context) error {
+	signal(j.hurry)
+	return j.await(ctx)
+}
+
+// await waits until all that has been added is durable.
+func (j *journal) await(ctx context.Context) error {
 	j.mu.Lock()
 	b := j.last
 	j.mu.Unlock()

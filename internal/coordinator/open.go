@@ -20,7 +20,7 @@ func (c *Coordinator) open(ctx context.Context) error {
 	if err := c.claimOutput(ctx, found); err != nil {
 		return errors.Join(findErr, err)
 	}
-	c.journal = newJournal(ctx, c.claim, c.Fail)
+	c.journal = newJournal(func(entries []entry) error { return c.store(ctx, entries) }, c.Fail)
 	var err error
 	if c.history, err = readHistory(c.claim.Journal()); err == nil {
 		err = c.begin(ctx, found, findErr)
@@ -41,8 +41,9 @@ func (c *Coordinator) claimOutput(ctx context.Context, found []foundFile) error 
 		return err
 	}
 	options := storage.ClaimOptions{Resume: c.config.Resume, Overwrite: c.config.Overwrite, Replaceable: task.IsOutputName}
-	for _, f := range found {
-		options.Inputs = append(options.Inputs, f.file)
+	options.Inputs = make([]storage.File, len(found))
+	for i, f := range found {
+		options.Inputs[i] = f.file
 	}
 	c.claim, err = c.output.Claim(ctx, options)
 	return err
@@ -50,11 +51,11 @@ func (c *Coordinator) claimOutput(ctx context.Context, found []foundFile) error 
 
 // begin writes the journal's header, or checks the job against it.
 func (c *Coordinator) begin(ctx context.Context, found []foundFile, findErr error) error {
-	now := header{Job: rand.Text(), Program: c.config.Program, Arguments: c.config.Arguments}
+	now := header{Job: rand.Text(), Arguments: c.config.Arguments}
 	before := c.history.header
 	if before != nil {
 		now.Job = before.Job
-		if err := before.checkCommand(now); err != nil {
+		if err := before.checkCommand(c.config); err != nil {
 			return err
 		}
 	}
@@ -93,8 +94,12 @@ type header struct {
 	Inputs    []storage.File
 }
 
-func (h *header) checkCommand(now header) error {
-	if h.Program != now.Program {
+func (h *header) checkCommand(now Config) error {
+	program, err := now.Program()
+	if err != nil {
+		return err
+	}
+	if h.Program != program {
 		return errors.New("the program has changed since the job began")
 	}
 	if !slices.Equal(h.Arguments, now.Arguments) {

@@ -71,7 +71,7 @@ func (c *Coordinator) runRound(ctx context.Context, shared task.Spec, maps []map
 	return results, nil
 }
 
-// await keeps the scheduler's time until the round is done and in the journal.
+// await keeps the scheduler's time until the round is done.
 func (c *Coordinator) await(ctx context.Context, r *round) (schedule.RoundDone, error) {
 	ticker := time.NewTicker(schedule.TickInterval)
 	defer ticker.Stop()
@@ -80,7 +80,10 @@ func (c *Coordinator) await(ctx context.Context, r *round) (schedule.RoundDone, 
 		case <-ticker.C:
 			c.event(c.tick)
 		case done := <-r.done:
-			return done, c.journal.sync(ctx)
+			if c.config.Foreign { // whose workers, once dismissed, could not redo what a crash lost
+				return done, c.journal.sync(ctx)
+			}
+			return done, nil
 		case err := <-c.failure:
 			return schedule.RoundDone{}, err
 		case <-ctx.Done():

@@ -83,7 +83,7 @@ func (c *Coordinator) Heartbeat(ctx context.Context, beat schedule.Heartbeat) (o
 // Report implements protocol.Coordinator.
 func (c *Coordinator) Report(ctx context.Context, result task.Result) (struct{}, error) {
 	c.receive(ctx, result)
-	return struct{}{}, c.journal.sync(ctx)
+	return struct{}{}, c.journal.await(ctx)
 }
 
 // receive passes a result to the scheduler, which ignores one that it has seen.

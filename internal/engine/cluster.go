@@ -72,7 +72,11 @@ func (c *cluster) addressVia(host string) string {
 
 // startCluster lets workers join, and starts those that the user asked for.
 func (r *run) startCluster(ctx context.Context, c *coordinator.Coordinator) (stopFunc, error) {
-	identity := remote.Identity{Program: r.config.Program, Job: c.Job()}
+	program, err := r.program()
+	if err != nil {
+		return nil, err
+	}
+	identity := remote.Identity{Program: program, Job: c.Job()}
 	stopServing := r.cluster.credentials.Serve(r.cluster.listener, remote.Handler(identity, c))
 	if r.Listening != nil {
 		r.Listening(r.cluster.addressVia("127.0.0.1"))

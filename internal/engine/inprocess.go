@@ -5,6 +5,7 @@ import (
 
 	"github.com/quern/quern/internal/coordinator"
 	"github.com/quern/quern/internal/worker"
+	"github.com/quern/quern/storage"
 )
 
 // A stopFunc makes a run's workers stop, and tells them whether the job is
@@ -24,7 +25,7 @@ func (r *run) startInProcess(ctx context.Context, c *coordinator.Coordinator) (s
 		return nil, err
 	}
 	// The worker outlives ctx, so that the job does not fail of losing it.
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithCancel(storage.WithLateSync(context.WithoutCancel(ctx)))
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)

@@ -71,7 +71,8 @@ func Run(ctx context.Context, job *task.Job, options Options) (_ coordinator.Out
 func (r *run) configure() (err error) {
 	r.config = coordinator.Config{
 		Job: r.job, Inputs: r.Inputs, SideFiles: r.SideFiles, Reducers: r.Reducers, SplitSize: r.SplitSize,
-		Resume: r.Resume, Overwrite: r.Overwrite, Arguments: r.identity(), Foreign: r.Listen != "", Log: r.Log, Status: r.Status, Profiles: r.Profiles,
+		Resume: r.Resume, Overwrite: r.Overwrite, Program: r.program, Arguments: r.identity(),
+		Foreign: r.Listen != "", Log: r.Log, Status: r.Status, Profiles: r.Profiles,
 		Briefing: protocol.Briefing{Args: r.Args, Settings: r.settings(), WorkerTimeout: r.WorkerTimeout},
 		Schedule: schedule.Config{MaxAttempts: r.MaxAttempts, TaskTimeout: r.TaskTimeout},
 	}
@@ -84,11 +85,6 @@ func (r *run) configure() (err error) {
 	if r.Listen != "" && (r.plan == nil || r.plan.Rejoin) {
 		rules.ResumeGrace = r.WorkerTimeout
 	}
-	if r.Output != "" || r.cluster != nil {
-		if r.config.Program, err = remote.Program(); err != nil {
-			return fmt.Errorf("identify the program: %w", err)
-		}
-	}
 	// Results for printing wait in a work area too, which workers must share.
 	output := cmp.Or(r.Output, filepath.Join(r.scratch.Path, "results"))
 	if r.Output == "" && r.Listen != "" {
@@ -97,6 +93,18 @@ func (r *run) configure() (err error) {
 	}
 	briefing.Settings.Output, err = storage.Abs(output)
 	return err
+}
+
+// program identifies this program, if a resumption or a worker could ask.
+func (r *run) program() (string, error) {
+	if r.Output == "" && r.cluster == nil {
+		return "", nil
+	}
+	program, err := remote.Program()
+	if err != nil {
+		return "", fmt.Errorf("identify the program: %w", err)
+	}
+	return program, nil
 }
 
 // coordinate runs the job's tasks and then decides what becomes of its files.

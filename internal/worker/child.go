@@ -11,6 +11,7 @@ import (
 	"github.com/quern/quern/internal/remote"
 	"github.com/quern/quern/internal/schedule"
 	"github.com/quern/quern/internal/task"
+	"github.com/quern/quern/storage"
 )
 
 // A slot's child process is the job's own command line run again, so that it
@@ -34,6 +35,7 @@ type childSetup struct {
 	Identity    remote.Identity
 	Secret      remote.Secret
 	StallLimit  time.Duration
+	LateSync    bool // the coordinator is on this machine, and syncs the parts
 }
 
 type update struct {
@@ -65,6 +67,9 @@ func RunChild(ctx context.Context, job *task.Job) error {
 	}
 	runner := newLocalRunner(job, setup.Settings, setup.Resources, f)
 
+	if setup.LateSync {
+		ctx = storage.WithLateSync(ctx)
+	}
 	ctx, hungUp := context.WithCancel(ctx)
 	defer hungUp()
 	specs := make(chan task.Spec)

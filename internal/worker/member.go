@@ -118,6 +118,7 @@ func (m Membership) work(ctx context.Context, w *Worker, briefing protocol.Brief
 
 	setup.Settings, setup.Resources = briefing.Settings, m.Resources
 	setup.Worker, setup.Address, setup.Coordinator, setup.StallLimit = w.ID, address, m.Coordinator, briefing.WorkerTimeout
+	setup.LateSync = briefing.Marker.Path == "" // only a coordinator that starts every worker itself leaves none
 	if info, err := os.Stat(briefing.Dir); err != nil || !info.IsDir() {
 		briefing.Dir = "" // paths that Quern uses are absolute; only user code could mind
 	}
