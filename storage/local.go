@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/quern/quern/internal/disk"
 )
 
@@ -52,14 +54,39 @@ func (Local) Walk(ctx context.Context, dir string, keep func(rel string, isDir b
 	if err := w.walk(ctx, filepath.Clean(dir), "", nil); err != nil {
 		return nil, err
 	}
-	SortByPath(w.files)
-	return w.files, nil
+	slices.Sort(w.paths)
+	return pinAll(ctx, w.paths)
+}
+
+// pinAll pins the regular files among paths, several at a time, since no task
+// can start until it is done.
+func pinAll(ctx context.Context, paths []string) ([]File, error) {
+	const batch, batchesAtOnce = 256, 16
+	files, d := make([]File, len(paths)), disk.From(ctx)
+	var group errgroup.Group
+	group.SetLimit(batchesAtOnce)
+	for start := 0; start < len(paths); start += batch {
+		group.Go(func() error {
+			for i := start; i < min(start+batch, len(paths)) && ctx.Err() == nil; i++ {
+				info, err := d.Stat(paths[i])
+				if err != nil {
+					return err
+				}
+				files[i] = pin(paths[i], info)
+			}
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(files, func(f File) bool { return f.Dir || f.Stream }), nil
 }
 
 type walker struct {
 	disk  disk.Disk
 	keep  func(rel string, isDir bool) bool
-	files []File
+	paths []string
 }
 
 func (w *walker) walk(ctx context.Context, dir, prefix string, ancestors []fs.FileInfo) error {
@@ -88,21 +115,13 @@ func (w *walker) walk(ctx context.Context, dir, prefix string, ancestors []fs.Fi
 		case isDir:
 			err = w.walk(ctx, path, rel+"/", append(ancestors, self))
 		default:
-			err = w.add(path)
+			w.paths = append(w.paths, path)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (w *walker) add(path string) error {
-	info, err := w.disk.Stat(path)
-	if err == nil && info.Mode().IsRegular() {
-		w.files = append(w.files, pin(path, info))
-	}
-	return err
 }
 
 // Blocks implements Store.
