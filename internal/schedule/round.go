@@ -76,8 +76,8 @@ func (r *round) restore(journal []Completion) {
 
 // enqueue gives the tasks of a new round their first state.
 func (r *round) enqueue(p *phase) {
-	for i := range p.tasks {
-		switch t := &p.tasks[i]; {
+	for _, t := range p.inStartingOrder() {
+		switch {
 		case t.winner == 0:
 			t.requeue()
 		case r.staysOnWorker(t):

@@ -1,6 +1,10 @@
 package schedule
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // TaskState is where a task stands.
 type TaskState uint8
@@ -76,6 +80,21 @@ func (p *phase) init(kind Kind, n int) {
 	for i := range p.tasks {
 		p.tasks[i] = task{id: TaskID{kind, i}, phase: p}
 	}
+}
+
+// inStartingOrder is the order of the input, except that outsized splits, such
+// as large compressed files, go first: begun last, one would run on alone.
+func (p *phase) inStartingOrder() []*task {
+	var total int64
+	tasks := make([]*task, len(p.tasks))
+	for i := range p.tasks {
+		tasks[i], total = &p.tasks[i], total+p.tasks[i].input.Bytes
+	}
+	outsized := total / int64(max(len(tasks), 1)) * 3 / 2
+	slices.SortStableFunc(tasks, func(a, b *task) int {
+		return cmp.Compare(max(b.input.Bytes, outsized), max(a.input.Bytes, outsized))
+	})
+	return tasks
 }
 
 func (p *phase) isComplete() bool { return p.count[Completed] == len(p.tasks) }
