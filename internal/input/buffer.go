@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
@@ -40,10 +41,10 @@ type Buffer struct {
 	piece       Piece
 	file        storage.Reader
 	stored      storedReader
-	compression *compression // or nil
-	source      io.Reader    // stored, or decoders on top of it
-	err         error        // from source, and final
-	data        []byte       // the window, within memory
+	ahead       io.Closer // of the goroutine that decompresses, or nil
+	source      io.Reader // stored, or decoders on top of it
+	err         error     // from source, and final
+	data        []byte    // the window, within memory
 	offset, end int64
 }
 
@@ -60,8 +61,9 @@ func (b *Buffer) open(ctx context.Context, p Piece, from int64, decode func() er
 	if b.file, err = Open(ctx, p); err != nil {
 		return err
 	}
-	b.stored = storedReader{reader: b.file.Section(from, min(p.end()+overrun, p.File.Size)-from), file: p.File, offset: from}
-	b.ctx, b.piece, b.compression, b.source = ctx, p, nil, &b.stored
+	b.stored = storedReader{reader: b.file.Section(from, min(p.end()+overrun, p.File.Size)-from), file: p.File}
+	b.stored.offset.Store(from)
+	b.ctx, b.piece, b.source = ctx, p, &b.stored
 	b.data, b.err, b.offset, b.end = nil, nil, from, p.end()
 	b.pulse, _ = ctx.Value(pulseKey{}).(func())
 	if decode != nil {
@@ -116,7 +118,7 @@ func (b *Buffer) Fill() error {
 		// Reading by chunks lets a giant record be interrupted.
 		n, err := b.source.Read(b.memory[len(b.data):min(size, len(b.data)+maxKept)])
 		b.data = b.memory[:len(b.data)+n]
-		b.err = cmp.Or(b.explain(err), b.ctx.Err())
+		b.err = cmp.Or(err, b.ctx.Err())
 		if b.pulse != nil {
 			b.pulse()
 		}
@@ -135,24 +137,13 @@ func (b *Buffer) slide(size int) {
 	b.data = b.memory[:copy(b.memory, b.data)]
 }
 
-// explain tells a fault of the store from one of the data.
-func (b *Buffer) explain(err error) error {
-	switch {
-	case b.stored.err != nil:
-		return b.stored.err
-	case err == nil || errors.Is(err, io.EOF) || b.compression == nil:
-		return err
-	}
-	return b.compression.explain(b.piece.Name, err)
-}
-
 // Done estimates how many of the piece's stored bytes have been discarded.
 func (b *Buffer) Done() int64 { return b.doneAt(b.offset) }
 
 func (b *Buffer) doneAt(offset int64) int64 {
 	done := offset - b.piece.Offset
 	if b.decoded() && offset > 0 {
-		done = int64(float64(b.stored.offset) * (float64(offset) / float64(b.offset+int64(len(b.data)))))
+		done = int64(float64(b.stored.offset.Load()) * (float64(offset) / float64(b.offset+int64(len(b.data)))))
 	}
 	return max(0, min(done, b.piece.Length))
 }
@@ -161,6 +152,10 @@ func (b *Buffer) doneAt(offset int64) int64 {
 func (b *Buffer) Close() error {
 	if b.file == nil {
 		return nil
+	}
+	if b.ahead != nil {
+		_ = b.ahead.Close() // which only waits
+		b.ahead = nil
 	}
 	if len(b.memory) > maxKept {
 		b.Discard(len(b.data))
@@ -176,18 +171,18 @@ func (b *Buffer) Close() error {
 type storedReader struct {
 	reader io.Reader
 	file   storage.File
-	offset int64
+	offset atomic.Int64
 	err    error
 }
 
 func (r *storedReader) Read(p []byte) (int, error) {
 	n, err := r.reader.Read(p)
-	r.offset += int64(n)
+	offset := r.offset.Add(int64(n))
 	switch {
 	case !errors.Is(err, io.EOF):
 		r.err = cmp.Or(r.err, err)
-	case r.offset < r.file.Size:
-		r.err = fmt.Errorf("%s: reading stopped at offset %d of %d: %w", r.file.Path, r.offset, r.file.Size, io.ErrUnexpectedEOF)
+	case offset < r.file.Size:
+		r.err = fmt.Errorf("%s: reading stopped at offset %d of %d: %w", r.file.Path, offset, r.file.Size, io.ErrUnexpectedEOF)
 	default:
 		return n, io.EOF
 	}

@@ -7,11 +7,17 @@ import (
 	"io"
 	"math"
 
+	"github.com/klauspost/readahead"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-const utf8BOM = "\xef\xbb\xbf"
+const (
+	utf8BOM = "\xef\xbb\xbf"
+	// minReadAhead is the size from which a compressed file gets a goroutine to
+	// decompress it. Its task is a long one, and likely to leave cores idle.
+	minReadAhead = 16 << 20
+)
 
 // OpenText starts to read the text of p's file: decompressed, without a byte
 // order mark, and UTF-8 if it was UTF-16. Reading starts at least behind bytes
@@ -49,15 +55,46 @@ func (b *Buffer) decompress() error {
 	if c == nil {
 		return err
 	}
-	b.compression = c
-	b.source, err = b.decoders.open(c, b.rewind())
+	d := &decompressor{compression: c, name: b.piece.Name, stored: &b.stored}
+	d.decoder, err = b.decoders.open(c, b.rewind())
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {
-		return b.explain(err)
+		return d.explain(err)
+	}
+	// A sample stops at a Quota of stored bytes, which must not depend on timing.
+	if b.source = d; b.piece.Length >= minReadAhead && b.piece.Quota == 0 {
+		ahead, err := readahead.NewReaderSize(d, 4, 2*defaultChunk)
+		b.source, b.ahead = ahead, ahead
+		return err
 	}
 	return nil
+}
+
+// A decompressor tells a fault of the store from one of the data.
+type decompressor struct {
+	compression *compression
+	name        string
+	stored      *storedReader
+	decoder     io.Reader
+}
+
+func (d *decompressor) Read(p []byte) (int, error) {
+	n, err := d.decoder.Read(p)
+	return n, d.explain(err)
+}
+
+func (d *decompressor) explain(err error) error {
+	switch {
+	case d.stored.err != nil:
+		return d.stored.err
+	case err == nil:
+		return nil
+	case errors.Is(err, io.EOF):
+		return io.EOF
+	}
+	return d.compression.explain(d.name, err)
 }
 
 func (b *Buffer) fillHead() error {

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/klauspost/compress/gzip"
+	"go.uber.org/goleak"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/quern/quern/internal/disk"
@@ -209,4 +212,36 @@ func FuzzOpenText(f *testing.F) {
 		}
 		wantEqual(t, mustRead(t, Lines(), reading{splitSize: 7, chunk: 3}, file), want)
 	})
+}
+
+func TestLargeArchivesAreReadAhead(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	resetRemote(t)
+	var text, archive bytes.Buffer
+	for i := 0; text.Len() < minReadAhead; i++ {
+		fmt.Fprintf(&text, "%0999d\n", i)
+	}
+	w, _ := gzip.NewWriterLevel(&archive, gzip.NoCompression)
+	_, _ = w.Write(text.Bytes())
+	check(t, w.Close())
+	whole := put("large.gz", archive.String())
+
+	// A reader that stops early can go on to another file.
+	reader := Lines().NewReader(Options{})
+	check(t, reader.Open(t.Context(), whole))
+	if bufferOf(reader).ahead == nil {
+		t.Fatal("it is not read ahead")
+	}
+	check(t, reader.Close())
+	records, err := readPiece(t.Context(), reader, whole)
+	check(t, err)
+	if strings.Join(textsOf(records), "\n")+"\n" != text.String() {
+		t.Error("the text differs")
+	}
+
+	_, err = readPiece(t.Context(), reader, put("cut.gz", archive.String()[:archive.Len()-4]))
+	wantError(t, err, "cut.gz", "cut off")
+	remote.stream = func(r io.Reader) io.Reader { return io.LimitReader(r, minReadAhead/2) }
+	_, err = readPiece(t.Context(), reader, whole)
+	wantError(t, err, "large.gz", "reading stopped")
 }
