@@ -23,6 +23,14 @@ import (
 	"github.com/quern/quern/internal/task"
 )
 
+const (
+	// maxUnacknowledged bounds the reports, each with a connection of its own,
+	// that a slot leaves waiting for a journal that has fallen behind.
+	maxUnacknowledged = 64
+	// parallelRemovals overlap, as freeing a stored file may wait for the disk.
+	parallelRemovals = 32
+)
+
 // A Worker is one member of a job.
 type Worker struct {
 	ID          schedule.WorkerID
@@ -78,11 +86,12 @@ func (w *Worker) Work(ctx context.Context) error {
 	for slot := range w.Slots {
 		group.Go(func() { w.runSlot(ctx, slot, &group) })
 	}
-	return w.sendHeartbeats(ctx)
+	return w.sendHeartbeats(ctx, &group)
 }
 
 // runSlot is the loop: ask, run, report.
-func (w *Worker) runSlot(ctx context.Context, slot int, reports *sync.WaitGroup) {
+func (w *Worker) runSlot(ctx context.Context, slot int, background *sync.WaitGroup) {
+	unacknowledged := make(chan struct{}, maxUnacknowledged)
 	runner := w.NewRunner()
 	defer runner.Close()
 	ask := protocol.Ask{Ask: schedule.Ask{Worker: w.ID, Slot: slot}}
@@ -97,7 +106,11 @@ func (w *Worker) runSlot(ctx context.Context, slot int, reports *sync.WaitGroup)
 			ask.Last = spec.ID
 			if result, wanted := w.run(ctx, runner, *spec); wanted {
 				ask.Result = &result
-				reports.Go(func() { w.report(ctx, result) })
+				unacknowledged <- struct{}{}
+				background.Go(func() {
+					w.report(ctx, result)
+					<-unacknowledged
+				})
 			}
 		}
 	}
@@ -138,7 +151,7 @@ func (w *Worker) report(ctx context.Context, result task.Result) {
 	delete(w.running, result.Attempt)
 }
 
-func (w *Worker) sendHeartbeats(ctx context.Context) error {
+func (w *Worker) sendHeartbeats(ctx context.Context, background *sync.WaitGroup) error {
 	for seq := uint64(0); ; {
 		orders, err := persist(ctx, w.Patience, func(ctx context.Context) (protocol.Orders, error) {
 			seq++
@@ -154,7 +167,7 @@ func (w *Worker) sendHeartbeats(ctx context.Context) error {
 		if err != nil || orders.Dismissed {
 			return err
 		}
-		w.obey(ctx, orders)
+		w.obey(ctx, orders, background)
 	}
 }
 
@@ -171,7 +184,7 @@ func (w *Worker) heartbeat(seq uint64) schedule.Heartbeat {
 	return beat
 }
 
-func (w *Worker) obey(ctx context.Context, orders protocol.Orders) {
+func (w *Worker) obey(ctx context.Context, orders protocol.Orders, background *sync.WaitGroup) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, id := range orders.Cancel {
@@ -181,19 +194,18 @@ func (w *Worker) obey(ctx context.Context, orders protocol.Orders) {
 	}
 	if orders.DropBelow > w.droppedBelow {
 		w.droppedBelow = orders.DropBelow
-		go w.dropOutputs(ctx, orders.DropBelow) // heartbeats must go on meanwhile
+		background.Go(func() { w.dropOutputs(ctx, orders.DropBelow) }) // heartbeats must go on meanwhile
 	}
 }
 
-// dropOutputs removes the map outputs with ids below limit. Freeing a large
-// file takes a while, so there is a goroutine for each slot.
+// dropOutputs removes the map outputs with ids below limit.
 func (w *Worker) dropOutputs(ctx context.Context, limit schedule.AttemptID) {
 	w.mu.Lock()
 	ids := slices.DeleteFunc(slices.Collect(maps.Keys(w.held)), func(id schedule.AttemptID) bool { return id >= limit })
 	maps.DeleteFunc(w.held, func(id schedule.AttemptID, _ bool) bool { return id < limit })
 	w.mu.Unlock()
 	var group errgroup.Group
-	group.SetLimit(w.Slots)
+	group.SetLimit(parallelRemovals)
 	for _, id := range ids {
 		group.Go(func() error { return disk.From(ctx).RemoveAll(task.MapOutputPath(w.Scratch, id)) })
 	}
