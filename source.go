@@ -47,3 +47,9 @@ func (s Source[T]) Named(name string) Source[T] {
 // Words yields the words of text, which are what [strings.Fields] says they
 // are, several times faster than [bytes.FieldsSeq] does.
 func Words(text []byte) iter.Seq[[]byte] { return scan.Words(text) }
+
+// Cut slices text around its first separator, as [bytes.Cut] does, but several
+// times faster on fields as short as a log's.
+func Cut(text []byte, separator byte) (before, after []byte, found bool) {
+	return scan.Cut(text, separator)
+}

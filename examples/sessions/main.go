@@ -5,7 +5,6 @@
 package main
 
 import (
-	"bytes"
 	"flag"
 	"iter"
 	"strconv"
@@ -20,8 +19,8 @@ func parseEvent(line []byte, out *quern.Emitter[[]byte, int]) error {
 	if len(line) == 0 {
 		return nil
 	}
-	user, rest, _ := bytes.Cut(line, []byte("\t"))
-	field, _, _ := bytes.Cut(rest, []byte("\t"))
+	user, rest, _ := quern.Cut(line, '\t')
+	field, _, _ := quern.Cut(rest, '\t')
 	second, err := strconv.Atoi(string(field))
 	if err != nil {
 		return err

@@ -26,6 +26,7 @@ func TestNoLoadLeavesItsPage(t *testing.T) {
 		for _, text := range [][]byte{page[:n], page[size-n:], page[size-n : size-n/2]} {
 			checkWords(t, text)
 			checkLineEnds(t, text)
+			checkCut(t, text, 0)
 			checkFinder(t, text, []byte("absent"))
 		}
 	}

@@ -15,6 +15,12 @@ func bytesEqual(x uint64, c byte) uint64 {
 	return ^(x&lowBits + lowBits | x) & highBits
 }
 
+// firstEqual is a cheaper bytesEqual, which is right up to its first yes.
+func firstEqual(x uint64, c byte) uint64 {
+	x ^= uint64(c) * eachByte
+	return (x - eachByte) &^ x & highBits
+}
+
 // bytesBetween needs low and high to be ASCII.
 func bytesBetween(x uint64, low, high byte) uint64 {
 	ascii := x & lowBits
