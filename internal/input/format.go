@@ -84,6 +84,13 @@ type Reader[T any] interface {
 	Close() error
 }
 
+// A BatchReader is a Reader that decodes many records at once.
+type BatchReader[T any] interface {
+	// Batch returns the records among which Next last found one. The caller may
+	// take records[*next] in place of a call of Next, once it has advanced *next.
+	Batch() (records []T, next *int)
+}
+
 // A RecordError is one record that cannot be decoded.
 type RecordError struct {
 	Name   string

@@ -55,6 +55,7 @@ func (r *reading[T, Out]) readPiece(piece input.Piece) (err error) {
 // readAll is the loop that nearly every record goes through.
 func (r *reading[T, Out]) readAll() error {
 	a, reader, fn, out := r.Attempt, r.reader, r.fn, r.out
+	batches, _ := reader.(input.BatchReader[T])
 	for {
 		record, err := reader.Next()
 		if err != nil {
@@ -63,6 +64,16 @@ func (r *reading[T, Out]) readAll() error {
 		r.records++
 		if err := fn(record, out); err != nil {
 			return a.Blame(err, fn)
+		}
+		if batches != nil {
+			records, next := batches.Batch()
+			for i := *next; i < len(records) && !a.Due(); i++ {
+				*next = i + 1
+				r.records++
+				if err := fn(records[i], out); err != nil {
+					return a.Blame(err, fn)
+				}
+			}
 		}
 		if a.Due() {
 			if err := a.Check(); err != nil {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/quern/quern/internal/input"
@@ -132,7 +133,14 @@ func (c *cursor) Close() error {
 }
 
 // A cellReader yields each row as its cells.
-type cellReader struct{ cursor }
+type cellReader struct {
+	cursor
+	rows [][][]byte // within the batch's cells
+}
+
+func newCellReader(c cursor) input.Reader[[][]byte] {
+	return &cellReader{c, slices.Collect(slices.Chunk(c.batch.Cells, len(c.columns)))}
+}
 
 func (r *cellReader) Next() ([][]byte, error) {
 	if r.next == r.batch.Rows {
@@ -140,8 +148,8 @@ func (r *cellReader) Next() ([][]byte, error) {
 			return nil, err
 		}
 	}
-	width := len(r.columns)
 	r.next++
-	end := r.next * width
-	return r.batch.Cells[end-width : end : end], nil
+	return r.rows[r.next-1], nil
 }
+
+func (r *cellReader) Batch() ([][][]byte, *int) { return r.rows[:r.batch.Rows], &r.next }

@@ -37,6 +37,8 @@ func (r *rowReader[T]) Next() (zero T, _ error) {
 	return r.rows[r.next-1], nil
 }
 
+func (r *rowReader[T]) Batch() ([]T, *int) { return r.rows[:r.stop], &r.next }
+
 // A batchBinder fills an array of structs from a batch, a column at a time, so
 // that the way to read each column is chosen once and not for every row.
 type batchBinder struct {

@@ -49,7 +49,7 @@ func Columns(format string, names ...string) input.Format[[][]byte] {
 	for i, name := range names {
 		columns[i].Name = name
 	}
-	return newFormat(format, columns, func(c cursor) input.Reader[[][]byte] { return &cellReader{c} })
+	return newFormat(format, columns, newCellReader)
 }
 
 func newFormat[T any](format string, columns []Column, wrap func(cursor) input.Reader[T]) input.Format[T] {
