@@ -2,6 +2,7 @@ package quern
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/quern/quern/internal/input"
 )
@@ -30,14 +31,24 @@ func Classic(mapper func(key, value string) []KeyValue, reducer func(key string,
 }
 
 func classic(mapped Pairs[string, string], reducer func(string, []string) string) ClassicJob {
+	valuesOf := PerTask(func(*Emitter[string, string]) (*[]string, error) { return new([]string), nil })
 	return ClassicJob{mapped: mapped, reduce: reducer, Pairs: Reduce(mapped, func(key string, values iter.Seq[string], out *Emitter[string, string]) error {
-		var all []string
-		for value := range values {
-			all = append(all, value)
-		}
-		out.Emit(key, reducer(key, all))
+		all := valuesOf(out)
+		*all = collect((*all)[:0], values)
+		out.Emit(key, reducer(key, slices.Clip(*all)))
 		return nil
 	})}
+}
+
+// collect is slices.AppendSeq, with less garbage when there are millions.
+func collect(all []string, values iter.Seq[string]) []string {
+	for value := range values {
+		if len(all) == cap(all) {
+			all = slices.Grow(all, len(all)+1)
+		}
+		all = append(all, value)
+	}
+	return all
 }
 
 // Combine folds values before they reach the reducer, which must then be one

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/quern/quern/internal/short"
 	"github.com/quern/quern/internal/shuffle"
 	"github.com/quern/quern/internal/task"
 )
@@ -12,10 +13,13 @@ import (
 // to one task, and to the goroutine that calls the function.
 type Emitter[K, V any] struct {
 	*Task
-	table    *shuffle.Table[V] // in front of sink, if values can be combined in place
-	keyBytes bool              // K is a byte slice and its own encoding
-	noValue  bool
-	emitted  int64
+	// A map's sink is mostly a collector, which needs no copies of raw bytes.
+	collector *shuffle.Collector
+	table     *shuffle.Table[V] // in front of collector, if values can be combined in place
+	// rawKey and rawValue say that a string or byte slice is its own encoding.
+	rawKey, rawValue bool
+	noValue          bool
+	emitted          int64
 
 	enc        encoding[K, V]
 	sink       shuffle.Sink
@@ -23,14 +27,15 @@ type Emitter[K, V any] struct {
 }
 
 func newEmitter[K, V any](t *Task, enc encoding[K, V], sink shuffle.Sink) *Emitter[K, V] {
-	var key K
 	var value V
 	e := &Emitter[K, V]{Task: t, enc: enc, sink: sink}
-	e.keyBytes = enc.keys.Schema().Raw() && unsafe.Sizeof(key) == unsafe.Sizeof([]byte{})
 	e.noValue = enc.values.Schema().Empty() && enc.side == nil
-	collector, ok := sink.(*shuffle.Collector)
-	if ok && enc.combine != nil && enc.order == 0 && enc.values.Schema().PointerFree() && unsafe.Sizeof(value) <= shuffle.MaxTableValue {
-		e.table = shuffle.NewTable(collector, t.attempt.Split.Size(), shuffle.TableRules[V]{
+	if e.collector, _ = sink.(*shuffle.Collector); e.collector == nil {
+		return e
+	}
+	e.rawKey, e.rawValue = enc.keys.Schema().Raw(), enc.values.Schema().Raw() && enc.side == nil
+	if enc.combine != nil && enc.order == 0 && enc.values.Schema().PointerFree() && unsafe.Sizeof(value) <= shuffle.MaxTableValue {
+		e.table = shuffle.NewTable(e.collector, shuffle.TableRules[V]{
 			Combine: enc.combine, Encode: e.enc.appendValue, Dense: isDense(reflect.TypeFor[V]()), Fail: t.attempt.Fail,
 		})
 	}
@@ -58,22 +63,44 @@ func isDense(t reflect.Type) bool {
 // stored, the task fails when the calling function returns.
 func (e *Emitter[K, V]) Emit(key K, value V) {
 	e.emitted++
-	// A sink gets a copy of the key, or every key would escape to the heap.
-	if unsafe.Sizeof(key) == unsafe.Sizeof(e.key) && e.keyBytes && e.table != nil {
-		e.table.Add(*(*[]byte)(unsafe.Pointer(&key)), value)
-		return
+	var k, v []byte
+	if e.rawKey {
+		k = rawBytes(&key)
+	} else {
+		e.key = e.enc.keys.Append(e.key[:0], &key)
+		k = e.key
 	}
-	if e.key = e.enc.keys.Append(e.key[:0], &key); e.table != nil {
-		e.table.Add(e.key, value)
+	switch {
+	case e.table != nil && short.Loadable(k): // as Add, less a call
+		if a, b := short.Load(k, len(k)); e.table.AddShort(a, b, len(k), value) {
+			e.table.Advance()
+		}
 		return
-	}
-	if !e.noValue {
+	case e.table != nil:
+		e.table.Add(k, value)
+		return
+	case e.rawValue:
+		v = rawBytes(&value)
+	case !e.noValue:
 		e.value = e.enc.appendValue(e.value[:0], &value)
+		v = e.value
 	}
-	if err := e.sink.Add(e.key, e.value); err != nil {
+	var err error
+	if e.collector != nil {
+		err = e.collector.Add(k, v)
+	} else { // not k and v, or every key and value would escape to the heap
+		err = e.sink.Add(e.key, e.value)
+	}
+	if err != nil {
 		e.attempt.Fail(err)
-		e.sink = task.Discard
+		e.collector, e.sink = nil, task.Discard
 	}
+}
+
+// rawBytes is a read-only view of a string or byte slice, which start alike.
+func rawBytes[T any](p *T) []byte {
+	s := *(*string)(unsafe.Pointer(p))
+	return unsafe.Slice(unsafe.StringData(s), len(s))
 }
 
 // finish runs what the task deferred, which may emit, and flushes.
@@ -83,7 +110,7 @@ func (e *Emitter[K, V]) finish() error {
 		return err
 	}
 	if e.table != nil {
-		e.table.Flush()
+		return e.table.Flush()
 	}
 	return nil
 }

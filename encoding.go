@@ -3,9 +3,11 @@ package quern
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 
 	"github.com/quern/quern/internal/codec"
+	"github.com/quern/quern/internal/short"
 	"github.com/quern/quern/internal/shuffle"
 )
 
@@ -54,20 +56,33 @@ type valueDecoder[V any] struct {
 	decoder  *codec.Decoder[V]
 	skip     int
 	inverted bool
-	copied   []byte
-	value    V
+	// A value that is stored once may be read many times, so below this size
+	// user code gets a copy, which it is free to write to.
+	copyBelow int
+	copied    []byte
+	shareable bool // value cannot be written through, so it can stand for its repeats
+	value     V
 }
 
 func (e *encoding[K, V]) newValueDecoder() *valueDecoder[V] {
-	return &valueDecoder[V]{decoder: e.values.NewDecoder(), skip: len(e.side), inverted: e.order == Descending}
+	d := &valueDecoder[V]{decoder: e.values.NewDecoder(), skip: len(e.side), inverted: e.order == Descending, copied: make([]byte, 0, short.Width)}
+	d.shareable = e.values.Schema().PointerFree() || e.values.Schema().Kind() == codec.String
+	switch aliases := e.values.Schema().HasBytes(); {
+	case d.inverted || aliases && e.order != 0:
+		d.copyBelow = math.MaxInt
+	case aliases:
+		d.copyBelow = shuffle.MaxRepeatedValue + 1
+	}
+	return d
 }
 
 // decode sets d.value, whose byte slices last as long as encoded and until the next call.
 func (d *valueDecoder[V]) decode(encoded []byte) error {
-	if encoded = encoded[d.skip:]; d.inverted {
-		d.copied = append(d.copied[:0], encoded...)
-		codec.Invert(d.copied)
-		encoded = d.copied
+	if encoded = encoded[d.skip:]; len(encoded) < d.copyBelow {
+		d.copied = short.Append(d.copied[:0], encoded)
+		if encoded = d.copied; d.inverted {
+			codec.Invert(encoded)
+		}
 	}
 	_, err := d.decoder.Decode(encoded, &d.value)
 	return err
@@ -101,7 +116,9 @@ func (e *encoding[K, V]) newCombiner() shuffle.Combiner {
 	if e.combine == nil {
 		return nil
 	}
-	return &combiner[K, V]{enc: *e, decoder: e.newValueDecoder(), aliases: !e.values.Schema().PointerFree()}
+	c := &combiner[K, V]{enc: *e, decoder: e.newValueDecoder(), aliases: e.values.Schema().HasBytes()}
+	c.decoder.copyBelow = 0 // its copies would not last
+	return c
 }
 
 func (c *combiner[K, V]) Start(value []byte) error {

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/quern/quern/internal/codec"
+	"github.com/quern/quern/internal/short"
 	"github.com/quern/quern/internal/shuffle"
 	"github.com/quern/quern/internal/task"
 )
@@ -58,10 +59,11 @@ type groups[K any] struct {
 	valuesInKeys bool
 
 	key      K
-	encoded  []byte // key
-	lent     []byte // what key points into, and user code could write to
-	reclaim  func() // see task.Attempt.Lend
-	value    []byte // the group's next value, if inGroup
+	encoded  []byte    // key
+	head     [2]uint64 // the start of encoded
+	lent     []byte    // what key points into, and user code could write to
+	reclaim  func()    // see task.Attempt.Lend
+	value    []byte    // the group's next value, if inGroup
 	inGroup  bool
 	more     bool // in is at a pair
 	ranged   bool // the values have been asked for
@@ -108,6 +110,7 @@ func (g *groups[K]) nextKey() bool {
 		return false
 	}
 	g.encoded, g.value = append(g.encoded[:0], g.in.Key[:len(g.lent)-len(rest)]...), g.in.Value
+	g.head[0], g.head[1] = short.Load(g.in.Key, min(len(g.encoded), short.Width))
 	if g.valuesInKeys {
 		g.value = rest
 	}
@@ -128,12 +131,14 @@ func (g *groups[K]) nextValue() {
 		}
 	}
 	g.more = g.in.Next()
-	if key := g.in.Key; g.valuesInKeys {
-		if g.inGroup = g.more && bytes.HasPrefix(key, g.encoded); g.inGroup {
-			g.value = key[len(g.encoded):]
-		}
-	} else {
-		g.inGroup, g.value = g.more && bytes.Equal(key, g.encoded), g.in.Value
+	key, n := g.in.Key, len(g.encoded)
+	if g.inGroup = g.more && (len(key) == n || g.valuesInKeys && len(key) > n); !g.inGroup {
+		return
+	}
+	a, b := short.Load(key, min(n, short.Width))
+	g.inGroup = a == g.head[0] && b == g.head[1] && (n <= short.Width || bytes.Equal(key[short.Width:n], g.encoded[short.Width:]))
+	if g.value = g.in.Value; g.valuesInKeys {
+		g.value = key[n:]
 	}
 }
 
@@ -149,8 +154,10 @@ func streamValues[K, V any](g *groups[K], decoder *valueDecoder[V]) iter.Seq[V] 
 			if err := decoder.decode(g.value); err != nil {
 				g.attempt.Abort(err)
 			}
-			if !yield(decoder.value) {
-				return
+			for again := true; again; again = decoder.shareable && !g.attempt.Due() && g.in.Repeat() {
+				if !yield(decoder.value) {
+					return
+				}
 			}
 		}
 	}

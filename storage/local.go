@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -130,14 +129,13 @@ func (Local) Blocks(context.Context, File) ([]Block, error) { return nil, nil }
 // Open implements Store.
 func (Local) Open(ctx context.Context, f File) (Reader, error) {
 	if f.Stream {
-		file, err := disk.From(ctx).Open(f.Path)
+		file, err := disk.From(ctx).OpenFile(f.Path, os.O_RDONLY, 0)
 		if err != nil {
 			return nil, err
 		}
 		return streamReader{file}, nil
 	}
-	// O_NONBLOCK means nothing for a regular file, and saves os four fcntl calls.
-	file, err := disk.From(ctx).OpenFile(f.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := disk.From(ctx).Open(f.Path)
 	if err != nil {
 		return nil, Vanished(f, err)
 	}

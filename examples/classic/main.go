@@ -11,9 +11,11 @@ import (
 )
 
 // Map is given a file's name and some of its lines.
-func Map(_, text string) (pairs []quern.KeyValue) {
-	for word := range strings.FieldsSeq(text) {
-		pairs = append(pairs, quern.KeyValue{Key: word, Value: "1"})
+func Map(_, text string) []quern.KeyValue {
+	words := strings.Fields(text)
+	pairs := make([]quern.KeyValue, len(words))
+	for i, word := range words {
+		pairs[i] = quern.KeyValue{Key: word, Value: "1"}
 	}
 	return pairs
 }

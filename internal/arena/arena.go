@@ -14,8 +14,11 @@ func Slice[T any](mem []byte, n int) (values []T, rest []byte) {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(mem[:size]))), n), mem[size:]
 }
 
+// CacheLine is the alignment that Split keeps.
+const CacheLine = 64
+
 // Split cuts mem in two near offset n, at a cache line boundary.
 func Split(mem []byte, n int) (first, rest []byte) {
-	n &^= 63
+	n &^= CacheLine - 1
 	return mem[:n:n], mem[n:]
 }

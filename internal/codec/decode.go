@@ -28,7 +28,8 @@ func (d *decoder) decode(src []byte, v unsafe.Pointer) (rest []byte, err error) 
 			*(*int64)(v) = int64(src[0]) - smallZero
 			return src[1:], nil
 		}
-		if n := readInto((*int64)(v), src, 0); n > 0 {
+		if number, negative, n := readInteger(src, 0); n > 0 && int64(number) < 0 == negative {
+			*(*int64)(v) = int64(number)
 			return src[n:], nil
 		}
 	case opUint64:

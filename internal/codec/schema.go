@@ -68,6 +68,12 @@ func (s *Schema) Raw() bool { return s.open && (s.kind == String || s.kind == By
 // Empty reports whether the type is a struct with nothing to encode.
 func (s *Schema) Empty() bool { return s.kind == Struct && len(s.fields) == 0 }
 
+// HasBytes reports whether a decoded value may point into its encoding.
+func (s *Schema) HasBytes() bool {
+	return s.kind == Bytes || s.elem != nil && s.elem.HasBytes() ||
+		slices.ContainsFunc(s.fields, func(f Field) bool { return f.Schema.HasBytes() })
+}
+
 // PointerFree reports whether values hold no pointers, even in fields that are
 // left out, so that a copy of one shares nothing with it.
 func (s *Schema) PointerFree() bool { return pointerFree(s.typ) }

@@ -17,8 +17,8 @@ type StringSlab struct {
 
 // Keep returns b as a string that outlives it.
 func (s *StringSlab) Keep(b []byte) string {
-	if len(b) == 0 {
-		return ""
+	if len(b) <= 1 {
+		return string(b) // which the runtime has ready
 	}
 	kept := s.take(len(b))
 	copy(kept, b)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"syscall"
 )
 
 // A Disk performs file operations. The zero Disk is the operating system's.
@@ -45,6 +46,9 @@ func (d Disk) check(op, path string) error {
 	return nil
 }
 
+// regular means nothing for a regular file, and saves os four fcntl calls.
+const regular = syscall.O_NONBLOCK
+
 // OpenFile is os.OpenFile.
 func (d Disk) OpenFile(path string, flag int, perm fs.FileMode) (*File, error) {
 	if err := d.check("open", path); err != nil {
@@ -57,12 +61,12 @@ func (d Disk) OpenFile(path string, flag int, perm fs.FileMode) (*File, error) {
 	return &File{disk: d, os: f}, nil
 }
 
-// Open is os.Open.
-func (d Disk) Open(path string) (*File, error) { return d.OpenFile(path, os.O_RDONLY, 0) }
+// Open is os.Open, for a regular file.
+func (d Disk) Open(path string) (*File, error) { return d.OpenFile(path, os.O_RDONLY|regular, 0) }
 
 // Create makes a new file for reading and writing. It refuses an existing one.
 func (d Disk) Create(path string, perm fs.FileMode) (*File, error) {
-	return d.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)
+	return d.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL|regular, perm)
 }
 
 // Stat is os.Stat.

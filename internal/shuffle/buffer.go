@@ -7,57 +7,45 @@ import (
 	"github.com/quern/quern/internal/short"
 )
 
-// A buffer holds pairs by partition. Each partition fills chunks of its own,
-// so it can later be sorted by itself, within the processor's cache, and only
-// the largest partition needs room for sort entries.
-//
-// A pair is stored as uvarint(len(key)) key uvarint(len(value)) value.
+// A buffer holds records by partition. Each partition fills chunks of its own,
+// so it can later be written or sorted by itself, and only the largest
+// partition needs room for sort entries.
 type buffer struct {
-	mem        []byte // chunks grow from the start; sort entries take the end
+	mem        []byte // chunks grow from the start; sort entries follow them
 	used       int
 	chunkSize  int
 	partitions []partition
-	// mostPairs bounds the pairs that any partition can hold in its chunks.
-	mostPairs int
-	sorter    sorter
+	// mostRecords bounds the records that any partition can hold in its chunks.
+	mostRecords int
+	sorter      sorter
 }
 
 type partition struct {
-	open  span // the chunk being filled
-	limit int  // where that chunk ends
-	pairs int
-	full  []span
+	open    span // the chunk being filled
+	limit   int  // where that chunk ends
+	records int
+	full    []span
 }
 
 type span struct{ start, end int }
 
-const (
-	maxBufferSize = 2 << 30 // entries hold 32-bit offsets
-	minPairSize   = 2
-	// pairOverhead is room for a pair's two lengths, and for short.Append.
-	pairOverhead = 2*binary.MaxVarintLen32 + slack
-	// sortCost is the bytes for each pair being sorted: an entry and its copy.
-	sortCost = 2 * entrySize
-)
-
 func newBuffer(mem []byte, partitions int) *buffer {
-	mem, _ = arena.Split(mem, min(len(mem), maxBufferSize))
+	mem, _ = arena.Split(mem, min(len(mem), maxSortMemory))
 	return &buffer{
 		mem:        mem,
-		chunkSize:  min(max(len(mem)/(64+8*partitions), 256), 32<<10),
+		chunkSize:  min(max(len(mem)/(64+8*partitions), 256), blockSize),
 		partitions: make([]partition, partitions),
-		sorter:     sorter{keys: mem},
 	}
 }
 
 // add stores the pair (key+suffix, value), or reports that there is no room.
-func (b *buffer) add(index int, key, suffix, value []byte) bool {
+func (b *buffer) add(index int, key, suffix, value []byte, repeats int64) bool {
 	p := &b.partitions[index]
-	size := len(key) + len(suffix) + len(value) + pairOverhead
+	size := len(key) + len(suffix) + len(value) + recordOverhead
 	if p.open.end+size > p.limit && !b.openChunk(p, size) {
 		return false
 	}
-	dst := binary.AppendUvarint(b.mem[:p.open.end], uint64(len(key)+len(suffix)))
+	dst := binary.AppendUvarint(b.mem[:p.open.end], uint64(len(key)+len(suffix)+1))
 	if short.Loadable(key) { // short.Append, which is too large to be inlined
 		first, second := short.Load(key, short.Width)
 		dst = short.Store(dst, first, second, len(key))
@@ -67,99 +55,84 @@ func (b *buffer) add(index int, key, suffix, value []byte) bool {
 	if len(suffix) > 0 {
 		dst = short.Append(dst, suffix)
 	}
-	dst = binary.AppendUvarint(dst, uint64(len(value)))
-	if len(value) > 0 {
-		dst = short.Append(dst, value)
+	if len(value) == 0 && repeats == 0 {
+		dst = append(dst, 0)
+	} else {
+		dst = appendRest(dst, value, repeats)
 	}
 	p.open.end = len(dst)
-	p.pairs++
+	p.records++
 	return true
 }
 
-// openChunk gives p a new chunk with room for a pair of the given size.
-func (b *buffer) openChunk(p *partition, pairSize int) bool {
-	size, capacity := b.chunkSize, b.chunkSize/minPairSize
-	if pairSize > size/4 { // would leave too much of a standard chunk unused
-		size, capacity = pairSize, 1+pairOverhead/minPairSize
+// openChunk gives p a new chunk with room for a record of the given size.
+func (b *buffer) openChunk(p *partition, recordSize int) bool {
+	size, capacity := b.chunkSize, b.chunkSize/minRecordSize
+	if recordSize > size/4 { // would leave too much of a standard chunk unused
+		size, capacity = recordSize, 1+recordOverhead/minRecordSize
 	}
-	mostPairs := max(b.mostPairs, p.pairs+capacity)
-	if b.used+size+slack+mostPairs*sortCost > len(b.mem) {
+	mostRecords := max(b.mostRecords, p.records+capacity)
+	if sortMemory(b.used+size, mostRecords) > len(b.mem) {
 		return false
 	}
 	if p.open.end > p.open.start {
 		p.full = append(p.full, p.open)
 	}
 	p.open, p.limit = span{b.used, b.used}, b.used+size
-	b.used, b.mostPairs = p.limit, mostPairs
+	b.used, b.mostRecords = p.limit, mostRecords
 	return true
 }
 
-// drain sends one partition to out in key order.
-func (b *buffer) drain(index int, out Sink) error {
-	p := &b.partitions[index]
-	if p.pairs == 0 {
+// lend gives up the last size bytes of memory, unless that would leave too little.
+func (b *buffer) lend(size int) (mem []byte) {
+	if size > len(b.mem)/2 || sortMemory(b.used, b.mostRecords) > len(b.mem)/2-arena.CacheLine {
 		return nil
 	}
-	room, _ := arena.Slice[entry](b.mem[len(b.mem)-p.pairs*sortCost:], 2*p.pairs)
-	entries := room[:0:p.pairs]
+	b.mem, mem = arena.Split(b.mem, len(b.mem)-size)
+	return mem
+}
+
+// chunks yields the partition's chunks in the order in which they were filled.
+func (p *partition) chunks(yield func(span) bool) {
 	for _, chunk := range p.full {
-		entries = b.appendEntries(entries, chunk)
-	}
-	entries = b.appendEntries(entries, p.open)
-	b.sorter.sort(entries, room[p.pairs:])
-	// Sorted pairs lie all over the partition's chunks, so each batch is
-	// prefetched while the one before is sent.
-	var offsets [2 * batchSize]uint32
-	for len(entries) > 0 {
-		batch := entries[:min(batchSize, len(entries))]
-		entries = entries[len(batch):]
-		next := entries[:min(batchSize, len(entries))]
-		for i, e := range next {
-			offsets[2*i], offsets[2*i+1] = e.offset, e.offset+e.length
+		if !yield(chunk) {
+			return
 		}
-		prefetch(b.mem, offsets[:2*len(next)], min(batch[0].length/2, 64))
-		if err := b.send(batch, out); err != nil {
+	}
+	yield(p.open)
+}
+
+func (p *partition) bytes() (n int) {
+	for chunk := range p.chunks {
+		n += chunk.end - chunk.start
+	}
+	return n
+}
+
+// sorted returns one partition in key order. It is valid until the next call.
+func (b *buffer) sorted(index int) *Merger {
+	p := &b.partitions[index]
+	b.sorter.reset(b.mem, b.used, p.records)
+	for chunk := range p.chunks {
+		b.sorter.index(chunk)
+	}
+	return &Merger{sorter: &b.sorter}
+}
+
+// copyTo writes one partition as it lies.
+func (b *buffer) copyTo(index int, w *Writer) error {
+	p := &b.partitions[index]
+	w.extent.Unsorted = int64(p.records)
+	for chunk := range p.chunks {
+		if err := w.addRecords(b.mem[chunk.start:chunk.end]); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (b *buffer) send(entries []entry, out Sink) error {
-	for _, e := range entries {
-		keyEnd := int(e.offset + e.length)
-		size, at := b.lengthAt(keyEnd)
-		if err := out.Add(b.mem[e.offset:keyEnd], b.mem[at:at+size:at+size]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (b *buffer) appendEntries(entries []entry, chunk span) []entry {
-	for at := chunk.start; at < chunk.end; {
-		length, start := b.lengthAt(at)
-		entries = append(entries, entry{sortWord(b.mem, start, length), uint32(start), uint32(length)})
-		length, start = b.lengthAt(start + length)
-		at = start + length
-	}
-	return entries
-}
-
-// lengthAt decodes the uvarint at offset at, and returns where it ends.
-func (b *buffer) lengthAt(at int) (length, end int) {
-	for shift := 0; ; shift += 7 {
-		c := b.mem[at]
-		at++
-		length |= int(c&0x7f) << (shift & 63)
-		if c < 0x80 {
-			return length, at
-		}
-	}
 }
 
 func (b *buffer) reset() {
-	b.used, b.mostPairs = 0, 0
+	b.used, b.mostRecords = 0, 0
 	for i := range b.partitions {
 		b.partitions[i] = partition{full: b.partitions[i].full[:0]}
 	}

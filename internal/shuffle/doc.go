@@ -3,9 +3,10 @@
 //
 // On the map side, pairs pass through an optional [Table], which combines
 // them in place, into a [Collector]. That buffers them by partition, sorts and
-// spills when its memory is full, and ends with one file that holds a sorted
-// [Segment] for each partition. On the reduce side, [Merge] turns one segment
-// from each map into a single sorted stream.
+// spills when its memory is full, and ends with one file that holds a [Segment]
+// for each partition. On the reduce side, [Merge] turns one segment from each
+// map into a single sorted stream. Where a whole partition fits in memory, it
+// is sorted there at one go, and not in the maps.
 //
 // Pairs with equal keys keep their order throughout: by segment, then as added.
 package shuffle
@@ -17,10 +18,24 @@ type Sink interface {
 	Add(key, value []byte) error
 }
 
+// AddTimes gives out the same pair several times. A Sink that has a quicker way
+// to take them says so with a method of this name.
+func AddTimes(out Sink, key, value []byte, times int64) (err error) {
+	if out, ok := out.(interface {
+		AddTimes(key, value []byte, times int64) error
+	}); ok {
+		return out.AddTimes(key, value, times)
+	}
+	for ; times > 0 && err == nil; times-- {
+		err = out.Add(key, value)
+	}
+	return err
+}
+
 // A Workspace is what a collector or a merge may use.
 type Workspace struct {
 	Disk disk.Disk
-	// Dir is where temporary files go. Its owner removes it.
+	// Dir is where temporary files go. It is made when first needed, and its owner removes it.
 	Dir    string
 	Memory []byte
 	// MaxOpen is the most files that a merge may read at once, at least 2.
@@ -28,6 +43,9 @@ type Workspace struct {
 	// Tick is called for each block read or written. Its error stops the work.
 	Tick func() error
 }
+
+// MakeDir makes Dir, unless it is there.
+func (ws *Workspace) MakeDir() error { return scratchError(ws.Disk.MkdirAll(ws.Dir, 0o700)) }
 
 // A ScratchError is a failure of the disk under a Workspace: the host's
 // fault, not the task's.

@@ -16,8 +16,8 @@ import (
 // nobody has to keep M times R offsets in memory. Entries are in reverse
 // order, which lets a reader find one from the file's size alone:
 //
-//	entry = offset:uint64 size:uint64 largestBlock:uint32 checksum:uint32
-const indexEntrySize = 24
+//	entry = offset:uint64 size:uint64 largestBlock:uint32 unsorted:uint32 checksum:uint32
+const indexEntrySize = 28
 
 // Seed is the checksum seed of one partition in the file with the given id.
 func Seed(id uint64, partition int) uint32 { return uint32(mix(id, uint64(partition))) }
@@ -36,25 +36,37 @@ func ReadExtent(f *disk.File, partition int) (Extent, error) {
 	if _, err := f.ReadAt(entry[:], at); err != nil {
 		return Extent{}, err
 	}
-	if checksum(0, uint32(partition), entry[:20]) != binary.LittleEndian.Uint32(entry[20:]) {
+	if checksum(0, uint32(partition), entry[:24]) != binary.LittleEndian.Uint32(entry[24:]) {
 		return Extent{}, ErrCorrupt
 	}
 	return Extent{
 		Offset:       int64(binary.LittleEndian.Uint64(entry[:])),
 		Size:         int64(binary.LittleEndian.Uint64(entry[8:])),
 		LargestBlock: int64(binary.LittleEndian.Uint32(entry[16:])),
+		Unsorted:     int64(binary.LittleEndian.Uint32(entry[20:])),
 	}, nil
 }
 
-// OpenSegment finds partition in the partitioned file that was written to
-// path under the given id.
-func OpenSegment(d disk.Disk, path string, id uint64, partition int) (Segment, error) {
+// smallSegment is the most bytes that cost less to copy than to open again.
+const smallSegment = 64 << 10
+
+// OpenSegment finds partition in the partitioned file that was written to path
+// under the given id. A small one is read at once, if take gives memory for it.
+func OpenSegment(d disk.Disk, path string, id uint64, partition int, take func(size int64) []byte) (s Segment, err error) {
 	f, err := d.Open(path)
 	if err != nil {
-		return Segment{}, err
+		return s, err
 	}
-	extent, err := ReadExtent(f, partition)
-	return Segment{Path: path, Extent: extent, Seed: Seed(id, partition)}, errors.Join(err, f.Close())
+	s.Seed = Seed(id, partition)
+	if s.Extent, err = ReadExtent(f, partition); err == nil && s.Size <= smallSegment && take != nil {
+		s.Bytes = take(s.Size)
+	}
+	if s.Bytes == nil {
+		s.Path = path
+	} else {
+		_, err = f.ReadAt(s.Bytes, s.Offset)
+	}
+	return s, errors.Join(err, f.Close())
 }
 
 // A scratchFile is a temporary file whose every failure is a ScratchError.
@@ -62,6 +74,9 @@ type scratchFile struct{ *disk.File }
 
 // CreateTemp makes a file in the workspace and returns it with its path.
 func (ws *Workspace) CreateTemp() (w io.WriteCloser, path string, err error) {
+	if err := ws.MakeDir(); err != nil {
+		return nil, "", err
+	}
 	path = filepath.Join(ws.Dir, fmt.Sprintf("%016x.tmp", rand.Uint64()))
 	f, err := ws.Disk.Create(path, 0o600)
 	return scratchFile{f}, path, scratchError(err)
@@ -127,6 +142,7 @@ func appendIndex(dst []byte, extents []Extent) []byte {
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(extents[p].Offset))
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(extents[p].Size))
 		dst = binary.LittleEndian.AppendUint32(dst, uint32(extents[p].LargestBlock))
+		dst = binary.LittleEndian.AppendUint32(dst, uint32(extents[p].Unsorted))
 		dst = binary.LittleEndian.AppendUint32(dst, checksum(0, uint32(p), dst[start:]))
 	}
 	return dst

@@ -13,26 +13,36 @@ import (
 // records keep this much spare at their end.
 const slack = short.Width
 
-// pack returns a short key, wherever it lies, as two words that are not both zero.
-func pack(key []byte) (a, b uint64) {
-	var padded [slack]byte
-	a, b = short.Load(padded[:], copy(padded[:], key))
-	return a, b | lengthTag(key)
-}
-
-func lengthTag(key []byte) uint64 { return uint64(len(key)+1) << 56 }
-
 // A sketch is the start of a key and its length, both capped. Keys whose
 // sketches differ are different, and short keys whose sketches agree are equal.
+// No sketch is zero.
 type sketch struct{ a, b uint64 }
+
+func lengthTag(length int) uint64 { return uint64(length+1) << 56 }
+
+// shortSketch is sketchOf for a key that is short.Loadable. It can be inlined.
+func shortSketch(key []byte) sketch {
+	a, b := short.Load(key, len(key))
+	return sketch{a, b | lengthTag(len(key))}
+}
 
 func sketchOf(key []byte) sketch {
 	if len(key) < slack && !short.Loadable(key) {
-		a, b := pack(key)
-		return sketch{a, b}
+		var padded [slack]byte
+		return shortSketch(padded[:copy(padded[:], key)])
 	}
 	a, b := short.Load(key, min(len(key), short.Max))
-	return sketch{a, b | uint64(min(len(key), slack)+1)<<56}
+	return sketch{a, b | lengthTag(min(len(key), slack))}
+}
+
+// hash is the Hash of a short key.
+func (s sketch) hash() uint64 { return mix(s.a, s.b) }
+
+// put stores a short key at an offset in the first half of dst, and rubbish after it.
+func (s sketch) put(dst *[maxShortRecord]byte, at byte) {
+	p := (*[short.Width]byte)(dst[at%(maxShortRecord/2):])
+	binary.LittleEndian.PutUint64(p[:8], s.a)
+	binary.LittleEndian.PutUint64(p[8:], s.b)
 }
 
 // Hash is the hash that partitions keys. It is the same on every machine and
@@ -40,10 +50,9 @@ func sketchOf(key []byte) sketch {
 func Hash(key []byte) uint64 {
 	switch {
 	case short.Loadable(key):
-		a, b := short.Load(key, len(key))
-		return mix(a, b|lengthTag(key))
+		return shortSketch(key).hash()
 	case len(key) <= short.Max:
-		return mix(pack(key))
+		return sketchOf(key).hash()
 	}
 	return xxh3.Hash(key)
 }

@@ -57,7 +57,7 @@ func (l *List) Each(yield func(value []byte) bool) error {
 	if l.writer == nil {
 		for rest := l.values; len(rest) > 0; {
 			var n int
-			if n, rest = longLength(rest); !yield(rest[:n:n]) {
+			if n, rest = cutLength(rest); !yield(rest[:n:n]) {
 				break
 			}
 			rest = rest[n:]

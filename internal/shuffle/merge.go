@@ -10,7 +10,7 @@ import (
 	"syscall"
 )
 
-// A Segment is a sorted run of pairs, in memory or in a local file.
+// A Segment is a run of pairs, in memory or in a local file.
 type Segment struct {
 	Extent
 	Seed uint32
@@ -37,7 +37,7 @@ func (s Segment) blame(err error) error {
 	var fileErr *fs.PathError
 	switch {
 	case !errors.Is(err, ErrCorrupt) && !errors.As(err, &fileErr):
-		return err // from Tick
+		return err // none, or from Tick
 	case s.Temporary || errors.Is(err, syscall.EMFILE):
 		return &ScratchError{err}
 	}
@@ -47,14 +47,19 @@ func (s Segment) blame(err error) error {
 // bufferSize is the memory that reading the segment takes.
 func (s Segment) bufferSize() int { return int(s.LargestBlock) + headerSize + slack }
 
-// Merge opens segments as one stream. If they are too many for the workspace's
-// memory or open files, it first merges neighbours into temporary files.
+// Merge opens segments as one sorted stream. If they are too many for the
+// workspace's memory or open files, it first merges neighbours into temporary files.
 func Merge(ws Workspace, segments []Segment) (*Merger, error) {
-	for ws.fanIn(segments) < len(segments) {
-		var err error
-		if segments, err = ws.mergePass(segments); err != nil {
-			return nil, err
-		}
+	count, bytes, records := unsortedRun(segments)
+	if count == len(segments) && records > 0 && bytes < maxSortMemory/2 && sortMemory(int(bytes), int(records)) <= len(ws.Memory) {
+		return ws.sortInMemory(segments, int(bytes), int(records))
+	}
+	segments, err := ws.sortIntoFiles(segments)
+	for err == nil && ws.fanIn(segments) < len(segments) {
+		segments, err = ws.mergePass(segments)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return ws.open(segments)
 }
@@ -107,20 +112,30 @@ func (ws *Workspace) open(segments []Segment) (*Merger, error) {
 	m := &Merger{readers: make([]Reader, len(segments)), segments: segments}
 	memory := ws.Memory
 	for i, s := range segments {
-		var in io.Reader = bytes.NewReader(s.Bytes)
-		if s.Path != "" {
-			f, err := ws.Disk.Open(s.Path)
-			if err != nil {
-				return nil, errors.Join(s.blame(err), m.Close())
-			}
-			m.files = append(m.files, f)
-			in = io.NewSectionReader(f, s.Offset, s.Size)
+		in, err := ws.openSegment(s)
+		if err != nil {
+			return nil, errors.Join(err, m.Close())
 		}
+		m.files = append(m.files, in)
 		if size := s.bufferSize(); size <= len(memory) { // or else the reader allocates
 			m.readers[i].buf, memory = memory[:size:size], memory[size:]
 		}
 		m.readers[i].Reset(in, s.Size, s.Seed, ws.Tick)
 	}
-	m.start()
+	m.startTournament()
 	return m, nil
+}
+
+func (ws *Workspace) openSegment(s Segment) (io.ReadCloser, error) {
+	if s.Path == "" {
+		return io.NopCloser(bytes.NewReader(s.Bytes)), nil
+	}
+	f, err := ws.Disk.Open(s.Path)
+	if err != nil {
+		return nil, s.blame(err)
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(f, s.Offset, s.Size), f}, nil
 }

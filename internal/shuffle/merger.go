@@ -1,25 +1,26 @@
 package shuffle
 
 import (
-	"bytes"
 	"errors"
 	"io"
-	"math/bits"
-
-	"github.com/quern/quern/internal/short"
 )
 
-// A Merger reads sorted segments as one sorted stream. Equal keys come in the
-// order of their segments, so values repeat their order from run to run.
-//
-// It is a loser tree over cached key prefixes: most pairs find their place in
-// a few subtractions, with no branch to mispredict.
+// A Merger reads segments as one sorted stream. Equal keys come in the order
+// of their segments, so values repeat their order from run to run.
 type Merger struct {
 	// Key and Value are the current pair, valid until the next call to Next.
+	// They must not be written to. Key is followed by short.Width readable bytes.
 	Key, Value []byte
 	// Pairs counts those that have been read.
-	Pairs int64
+	Pairs   int64
+	repeats int64 // of the current pair, still to come
 
+	// Records come either from a sorter, in memory...
+	sorter *sorter
+	batch  []entry
+	next   int // in batch
+
+	// ...or from a tournament of readers.
 	readers  []Reader
 	segments []Segment
 	losers   []rank // losers[i] lost the match at node i; losers[0] is unused
@@ -29,124 +30,60 @@ type Merger struct {
 	err      error
 }
 
-// A rank orders readers as a 128-bit number: 13 bytes of the key, its length
-// capped at longKey, and the reader's index.
-type rank struct{ hi, lo uint64 }
-
-const (
-	rankBytes  = 13
-	longKey    = rankBytes + 1
-	readerBits = 16
-	maxReaders = 1 << readerBits
-)
-
-func rankOf(key []byte, reader int) rank {
-	a, b := short.Load(key, min(len(key), rankBytes))
-	return rank{bits.ReverseBytes64(a), bits.ReverseBytes64(b) | uint64(min(len(key), longKey)<<readerBits|reader)}
-}
-
-// exhausted ranks after every key.
-var exhausted = rank{1<<64 - 1, 1<<64 - 1}
-
-func (r rank) reader() int  { return int(r.lo % maxReaders) }
-func (r rank) isLong() bool { return byte(r.lo>>readerBits) == longKey }
-
-// start reads each reader's first pair and plays the whole tournament.
-func (m *Merger) start() {
-	n := len(m.readers)
-	m.losers, m.winner, m.first = make([]rank, n), -1, exhausted
-	winners := make([]rank, 2*n)
-	for i := range m.readers {
-		if r := &m.readers[i]; r.Next() {
-			winners[n+i] = rankOf(r.Key, i)
-		} else {
-			winners[n+i] = exhausted
-			m.noteEnd(i)
-		}
-	}
-	for i := n - 1; i > 0; i-- {
-		winners[i], m.losers[i] = winners[2*i], winners[2*i+1]
-		if m.before(m.losers[i], winners[i]) {
-			winners[i], m.losers[i] = m.losers[i], winners[i]
-		}
-	}
-	if n > 0 {
-		m.first = winners[1]
-	}
-}
-
-// before is the order of ranks in full, for when their prefixes may tie.
-func (m *Merger) before(a, b rank) bool {
-	if a.hi == b.hi && (a.lo^b.lo)>>readerBits == 0 && a.isLong() {
-		if c := bytes.Compare(m.readers[a.reader()].Key[rankBytes:], m.readers[b.reader()].Key[rankBytes:]); c != 0 {
-			return c < 0
-		}
-	}
-	return a.hi < b.hi || a.hi == b.hi && a.lo < b.lo
-}
-
 // Next moves to the next pair. After it returns false, see Err.
 func (m *Merger) Next() bool {
-	best := m.first
-	if m.winner >= 0 {
-		r := &m.readers[m.winner]
-		switch {
-		case !r.Next():
-			m.noteEnd(m.winner)
-			best = exhausted
-		case r.repeat: // the same key from the same reader still wins
-			m.Value = r.Value
-			m.Pairs++
-			return true
-		default:
-			best = rankOf(r.Key, m.winner)
+	if m.Repeat() {
+		return true
+	}
+	if uint(m.next) >= uint(len(m.batch)) {
+		if m.sorter == nil {
+			return m.nextMerged()
 		}
-		best = m.replay(best)
+		if m.batch, m.next = m.sorter.nextBatch(), 0; len(m.batch) == 0 {
+			return false
+		}
 	}
-	if best == exhausted || m.err != nil {
-		m.winner, m.first = -1, exhausted
-		return false
-	}
-	m.winner = best.reader()
+	e := m.batch[m.next]
+	m.next++
 	m.Pairs++
-	r := &m.readers[m.winner]
-	m.Key, m.Value = r.Key[:len(r.Key):len(r.Key)], r.Value
+	mem, end := m.sorter.records, int(e.offset)+int(e.length)
+	m.Key = mem[e.offset:end:end]
+	if first := mem[end]; first&oddRest == 0 {
+		m.Value = mem[end+1:][: first/2 : first/2]
+	} else {
+		m.Value, m.repeats, _ = cutRest(mem[end:])
+	}
 	return true
 }
 
-// replay takes the last winner's successor up the tree and returns the new winner.
-func (m *Merger) replay(best rank) rank {
-	losers := m.losers
-	for i := uint(m.winner+len(losers)) / 2; i > 0; i /= 2 {
-		other := losers[i]
-		hi, lo := other.hi^best.hi, other.lo^best.lo
-		_, swap := bits.Sub64(other.lo, best.lo, 0)
-		_, swap = bits.Sub64(other.hi, best.hi, swap)
-		if hi|lo>>readerBits|(best.lo>>readerBits&0xff^longKey) == 0 {
-			if swap = 0; m.before(other, best) {
-				swap = 1
-			}
-		}
-		hi, lo = hi&-swap, lo&-swap
-		losers[i] = rank{other.hi ^ hi, other.lo ^ lo}
-		best = rank{best.hi ^ hi, best.lo ^ lo}
+// Repeat is Next if the next pair is known to equal this one, and else false.
+func (m *Merger) Repeat() bool {
+	if m.repeats == 0 {
+		return false
 	}
-	return best
-}
-
-func (m *Merger) noteEnd(reader int) {
-	if err := m.readers[reader].err; err != nil && m.err == nil {
-		m.err = m.segments[reader].blame(err)
-	}
+	m.repeats--
+	m.Pairs++
+	return true
 }
 
 // Err is why Next returned false, or nil at the end of the stream.
 func (m *Merger) Err() error { return m.err }
 
+// Send passes the current pair to out, and moves past up to limit of its
+// repeats, which it passes too.
+func (m *Merger) Send(out Sink, limit int64) error {
+	if m.repeats == 0 {
+		return out.Add(m.Key, m.Value)
+	}
+	repeats := min(m.repeats, limit)
+	m.repeats, m.Pairs = m.repeats-repeats, m.Pairs+repeats
+	return AddTimes(out, m.Key, m.Value, 1+repeats)
+}
+
 // SendTo passes every remaining pair to out.
 func (m *Merger) SendTo(out Sink) error {
 	for m.Next() {
-		if err := out.Add(m.Key, m.Value); err != nil {
+		if err := m.Send(out, m.repeats); err != nil {
 			return err
 		}
 	}
@@ -155,6 +92,9 @@ func (m *Merger) SendTo(out Sink) error {
 
 // Done is the share of the stream that has been read, from 0 to 1.
 func (m *Merger) Done() float64 {
+	if m.sorter != nil {
+		return m.sorter.done()
+	}
 	var unread, total int64
 	for i := range m.readers {
 		unread += m.readers[i].Unread()

@@ -7,3 +7,8 @@ package shuffle
 //
 //go:noescape
 func prefetch(mem []byte, offsets []uint32, reach uint32)
+
+// prefetchEntries does the same for the start, middle and end of each key.
+//
+//go:noescape
+func prefetchEntries(records []byte, entries []entry)

@@ -22,3 +22,26 @@ loop:
 
 done:
 	RET
+
+// func prefetchEntries(records []byte, entries []entry)
+TEXT ·prefetchEntries(SB), NOSPLIT, $0-48
+	MOVQ records_base+0(FP), SI
+	MOVQ entries_base+24(FP), DI
+	MOVQ entries_len+32(FP), CX
+	TESTQ CX, CX
+	JZ   done
+
+loop:
+	MOVL       8(DI), AX
+	MOVL       12(DI), DX
+	ADDQ       SI, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(DX*1)
+	SHRL       $1, DX
+	PREFETCHT0 (AX)(DX*1)
+	ADDQ       $16, DI
+	DECQ       CX
+	JNZ        loop
+
+done:
+	RET

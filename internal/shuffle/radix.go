@@ -3,7 +3,9 @@ package shuffle
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
+	"github.com/quern/quern/internal/arena"
 	"github.com/quern/quern/internal/short"
 )
 
@@ -22,7 +24,20 @@ const (
 	// smallSort is the most entries that insertion sort beats a radix pass on.
 	smallSort    = 24
 	maxDigitBits = 12
+	// maxStretch is about how many entries are finished at a time.
+	maxStretch = 256
+	// Records are prefetched a few at a time, as a processor drops the
+	// prefetches that it has no room for, and lookahead entries early.
+	readBatch = 8
+	lookahead = 3 * readBatch
+
+	// sortCost is the bytes for each record being sorted: an entry, its copy and a mark.
+	sortCost      = 2*entrySize + 4
+	maxSortMemory = 2 << 30 // entries hold 32-bit offsets
 )
+
+// sortMemory is what it takes to sort records that fill the given bytes.
+func sortMemory(bytes, records int) int { return bytes + slack + arena.CacheLine + records*sortCost }
 
 // sortWord loads the word for the left bytes at offset. keys must have slack.
 func sortWord(keys []byte, offset, left int) uint64 {
@@ -32,37 +47,94 @@ func sortWord(keys []byte, offset, left int) uint64 {
 
 // A sorter is a stable most-significant-digit radix sort. It builds each digit
 // from only the bits that vary, so shared prefixes and narrow alphabets, which
-// is most text, cost few passes.
+// is most text, cost few passes. It sorts no further ahead than it is read, so
+// that a record is used while it is still in the cache.
 type sorter struct {
-	keys    []byte
-	pending []bucket
-	counts  [1 << maxDigitBits]uint32
+	records []byte
+	sides   [2][]entry // each pass moves a bucket from one to the other
+	marks   []uint32
+	pending []bucket // the first in key order is last
+	sorted  []entry
+
+	queue  []entry // in memory; those that come before sorted
+	memory [maxStretch]entry
+	counts digitCounts
 }
 
 // A bucket is a range of entries that agree on their first depth key bytes.
-type bucket struct{ start, end, depth int }
+type bucket struct {
+	start, end, depth int
+	side              uint8
+	// nearly says that no entry is far from its place.
+	nearly bool
+}
 
-// sort orders entries, whose words are loaded for depth 0, using spare.
-func (s *sorter) sort(entries, spare []entry) {
-	s.pending = append(s.pending[:0], bucket{0, len(entries), 0})
+// reset prepares to sort records that lie in the first bytes of mem, using the
+// rest of it. All of them must then be indexed.
+func (s *sorter) reset(mem []byte, bytes, records int) {
+	var room []byte
+	s.records, room = arena.Split(mem, bytes+slack+arena.CacheLine-1)
+	s.sides[0], room = arena.Slice[entry](room, records)
+	s.sides[1], room = arena.Slice[entry](room, records)
+	s.marks, _ = arena.Slice[uint32](room, records)
+	s.sides[0], s.sorted, s.queue = s.sides[0][:0], nil, nil
+	s.pending = append(s.pending[:0], bucket{end: records})
+}
+
+// index takes in the records in a span of memory.
+func (s *sorter) index(records span) {
+	s.sides[0] = appendEntries(s.sides[0], s.records, records.start, records.end)
+}
+
+// nextBatch returns the next few entries in order, or none at the end.
+func (s *sorter) nextBatch() []entry {
+	if len(s.queue) < lookahead+readBatch {
+		n := copy(s.memory[:], s.queue)
+		for n < len(s.memory) && (len(s.sorted) > 0 || s.sortMore()) {
+			copied := copy(s.memory[n:], s.sorted)
+			n, s.sorted = n+copied, s.sorted[copied:]
+		}
+		s.queue = s.memory[:n]
+	}
+	queue := s.queue
+	if len(queue) >= lookahead+readBatch {
+		prefetchEntries(s.records, queue[lookahead:lookahead+readBatch])
+	}
+	n := min(len(queue), readBatch)
+	s.queue = queue[n:]
+	return queue[:n]
+}
+
+// done is the share of the entries that has been sorted.
+func (s *sorter) done() float64 {
+	if len(s.pending) == 0 {
+		return 1
+	}
+	return float64(s.pending[len(s.pending)-1].start-len(s.sorted)) / float64(len(s.sides[0]))
+}
+
+// sortMore refills sorted, unless nothing is left.
+func (s *sorter) sortMore() bool {
 	for len(s.pending) > 0 {
 		b := s.pending[len(s.pending)-1]
 		s.pending = s.pending[:len(s.pending)-1]
-		part := entries[b.start:b.end]
-		if len(part) <= smallSort {
+		part := s.sides[b.side][b.start:b.end]
+		if b.nearly || len(part) <= smallSort {
 			s.finish(part, b.depth)
-			continue
+			s.sorted = part
+			return true
 		}
 		varying := varyingBits(part)
-		if varying == 0 {
-			if byte(part[0].word) == keyGoesOn {
-				b.depth = s.descend(part, b.depth)
-				s.pending = append(s.pending, b)
-			}
-			continue
+		for varying == 0 && byte(part[0].word) == keyGoesOn {
+			b.depth, varying = s.descend(part, b.depth)
 		}
-		s.distribute(part, spare[:len(part)], b, varying)
+		if varying == 0 {
+			s.sorted = part
+			return true
+		}
+		s.distribute(b, varying)
 	}
+	return false
 }
 
 func varyingBits(entries []entry) (varying uint64) {
@@ -73,66 +145,35 @@ func varyingBits(entries []entry) (varying uint64) {
 	return varying
 }
 
-// distribute orders part by one digit. It queues the large buckets that
-// result, and finishes each stretch of small ones in a single sweep.
-func (s *sorter) distribute(part, spare []entry, b bucket, varying uint64) {
-	d, width := chooseDigit(varying, min(bits.Len(uint(len(part)))+1, maxDigitBits))
-	const digitMask = 1<<maxDigitBits - 1
-	ends := s.counts[:1<<width]
-	clear(ends)
-	for i, e := range part {
-		spare[i] = e
-		s.counts[d.of(e.word)&digitMask]++
-	}
-	var sum uint32
-	for i, count := range ends {
-		ends[i], sum = sum, sum+count
-	}
-	for _, e := range spare {
-		next := &s.counts[d.of(e.word)&digitMask]
-		part[*next] = e
-		*next++
-	}
-	stretch, start := 0, 0
-	for _, end := range ends {
-		if int(end)-start > smallSort {
-			s.finish(part[stretch:start], b.depth)
-			s.pending = append(s.pending, bucket{b.start + start, b.start + int(end), b.depth})
-			stretch = int(end)
+// distribute orders a bucket by one digit, and queues what results: large
+// buckets singly, and small ones in stretches that one sweep can finish.
+func (s *sorter) distribute(b bucket, varying uint64) {
+	from, to := s.sides[b.side][b.start:b.end], s.sides[b.side^1][b.start:b.end]
+	size := bits.Len(uint(len(from)))
+	d, width := chooseDigit(varying, min(size+1, maxDigitBits, 32-size))
+	d.count(from, width, &s.counts, s.marks)
+
+	queue := func(start, end int, nearly bool) {
+		if start < end {
+			s.pending = append(s.pending, bucket{b.start + start, b.start + end, b.depth, b.side ^ 1, nearly})
 		}
-		start = int(end)
 	}
-	s.finish(part[stretch:], b.depth)
-}
-
-// A digit gathers up to three fields of a word into one small number.
-type digit struct {
-	shift0, shift1, shift2 uint8
-	mask0, mask1, mask2    uint32
-}
-
-func (d *digit) of(word uint64) uint32 {
-	return uint32(word>>(d.shift0&63))&d.mask0 | uint32(word>>(d.shift1&63))&d.mask1 | uint32(word>>(d.shift2&63))&d.mask2
-}
-
-// chooseDigit takes at most limit of the leading varying bits, a byte's at a time.
-func chooseDigit(varying uint64, limit int) (d digit, width int) {
-	var lows, widths [3]int
-	for i := 0; i < len(lows) && varying != 0 && width < limit; i++ {
-		top := bits.Len64(varying)
-		inByte := varying &^ (1<<((top-1)&^7) - 1)
-		lows[i] = max(bits.TrailingZeros64(inByte), top-(limit-width))
-		widths[i] = top - lows[i]
-		width += widths[i]
-		varying &^= inByte
+	starts, start, stretchEnd := s.counts[:1<<width], len(to), len(to)
+	for i := len(starts) - 1; i >= 0; i-- {
+		count := int(starts[i] >> (width & 31))
+		start -= count
+		starts[i] = uint32(start)
+		if count > smallSort {
+			queue(start+count, stretchEnd, true)
+			queue(start, start+count, false)
+			stretchEnd = start
+		} else if stretchEnd-start > maxStretch {
+			queue(start, stretchEnd, true)
+			stretchEnd = start
+		}
 	}
-	field := func(i, position int) (shift uint8, mask uint32) {
-		return uint8(lows[i] - position), (1<<widths[i] - 1) << position
-	}
-	d.shift0, d.mask0 = field(0, widths[1]+widths[2])
-	d.shift1, d.mask1 = field(1, widths[2])
-	d.shift2, d.mask2 = field(2, 0)
-	return d, width
+	queue(0, stretchEnd, true)
+	scatter(from, to, width, &s.counts, s.marks)
 }
 
 // finish sorts entries, none of which is far from its place, to the very end
@@ -150,43 +191,65 @@ func (s *sorter) finish(entries []entry, depth int) {
 		}
 		entries[j] = e
 	}
+	if tied && len(entries) > 2 {
+		touch(s.records, entries, depth+wordBytes)
+	}
 	for start := 0; tied && start < len(entries); {
 		word, end := entries[start].word, start+1
 		for end < len(entries) && entries[end].word == word {
 			end++
 		}
 		if ties := entries[start:end]; len(ties) > 1 && byte(word) == keyGoesOn {
-			s.finish(ties, s.descend(ties, depth))
+			if deeper, varying := s.descend(ties, depth); varying != 0 || byte(ties[0].word) == keyGoesOn {
+				s.finish(ties, deeper)
+			}
 		}
 		start = end
 	}
 }
 
-// descend reloads entries whose words all tie, from further along their keys,
-// and returns the new depth.
-func (s *sorter) descend(entries []entry, depth int) int {
+// descend reloads entries whose words all tie, from further along their keys.
+// It returns the new depth and the bits that vary there.
+func (s *sorter) descend(entries []entry, depth int) (int, uint64) {
 	depth += wordBytes
-	if s.load(entries, depth) || byte(entries[0].word) != keyGoesOn {
-		return depth
+	if varying := s.load(entries, depth); varying != 0 || byte(entries[0].word) != keyGoesOn {
+		return depth, varying
 	}
 	// Two ties in a row suggest a long shared prefix: skip it in one step.
 	shared := s.key(entries[0])[depth:]
 	for _, e := range entries[1:] {
 		shared = shared[:commonPrefix(shared, s.key(e)[depth:])]
 	}
-	s.load(entries, depth+len(shared))
-	return depth + len(shared)
+	return depth + len(shared), s.load(entries, depth+len(shared))
 }
 
-// load sets the words for depth and reports whether they differ.
-func (s *sorter) load(entries []entry, depth int) bool {
+// load sets the words for depth and returns the bits that vary.
+func (s *sorter) load(entries []entry, depth int) uint64 {
 	var some, all uint64 = 0, 1<<64 - 1
-	for i := range entries {
-		e := &entries[i]
-		e.word = sortWord(s.keys, int(e.offset)+depth, int(e.length)-depth)
-		some, all = some|e.word, all&e.word
+	records := s.records
+	for part := range slices.Chunk(entries, maxStretch) {
+		if len(part) > smallSort {
+			touch(records, part, depth)
+		}
+		for i := range part {
+			e := &part[i]
+			word := sortWord(records, int(e.offset)+depth, int(e.length)-depth)
+			e.word, some, all = word, some|word, all&word
+		}
 	}
-	return some != all
+	return some ^ all
 }
 
-func (s *sorter) key(e entry) []byte { return s.keys[e.offset : e.offset+e.length] }
+// touch brings the keys' bytes at depth into the cache. In so short a loop,
+// the processor waits for dozens of them at once.
+//
+//go:noinline
+func touch(records []byte, entries []entry, depth int) (sum uint64) {
+	records = records[depth:]
+	for i := range entries {
+		sum += binary.LittleEndian.Uint64(records[entries[i].offset:])
+	}
+	return sum
+}
+
+func (s *sorter) key(e entry) []byte { return s.records[e.offset : e.offset+e.length] }

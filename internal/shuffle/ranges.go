@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 	"sort"
@@ -30,38 +31,51 @@ func Bounds(sample []SampledKey, partitions int) (bounds [][]byte) {
 	return slices.CompactFunc(bounds, bytes.Equal)
 }
 
-// ByRange returns the partition function that counts the bounds at or below a
-// key, so that partitions follow each other in key order.
-func ByRange(bounds [][]byte) func(key []byte) (int, error) {
-	if len(bounds) == 0 {
-		return func([]byte) (int, error) { return 0, nil }
-	}
-	// The search runs on the 8 bytes after those that all the bounds share.
-	shared := bounds[0][:commonPrefix(bounds[0], bounds[len(bounds)-1])]
-	words := slices.Repeat([]uint64{1<<64 - 1}, 1<<bits.Len(uint(len(bounds))))
-	for i, bound := range bounds {
-		words[i] = firstWord(bound[len(shared):])
-	}
-	return func(key []byte) (int, error) {
-		if len(shared) > 0 {
-			switch bytes.Compare(key[:min(len(key), len(shared))], shared) {
-			case -1:
-				return 0, nil
-			case 1:
-				return len(bounds), nil
-			}
-		}
-		word, below := firstWord(key[len(shared):]), 0
-		for step := len(words) / 2; step > 0; step /= 2 {
-			_, less := bits.Sub64(words[below+step-1], word, 0)
-			below += step & -int(less)
-		}
-		if words[below] != word {
-			return below, nil
-		}
-		rest := bounds[below:]
-		return below + sort.Search(len(rest), func(i int) bool { return bytes.Compare(rest[i], key) > 0 }), nil
-	}
+// Ranges partitions keys so that partitions follow each other in key order.
+type Ranges struct {
+	bounds [][]byte
+	// The search runs on words, the 8 bytes after those that all bounds share.
+	shared []byte
+	words  []uint64
 }
 
-func firstWord(key []byte) uint64 { return bits.ReverseBytes64(sketchOf(key).a) }
+// NewRanges returns the ranges between bounds, which are sorted.
+func NewRanges(bounds [][]byte) *Ranges {
+	r := &Ranges{bounds: bounds, words: slices.Repeat([]uint64{1<<64 - 1}, 1<<bits.Len(uint(len(bounds))))}
+	if len(bounds) > 0 {
+		r.shared = bounds[0][:commonPrefix(bounds[0], bounds[len(bounds)-1])]
+	}
+	for i, bound := range bounds {
+		r.words[i] = firstWord(bound[len(r.shared):])
+	}
+	return r
+}
+
+// Of counts the bounds at or below key.
+func (r *Ranges) Of(key []byte) int {
+	if len(r.shared) > 0 {
+		switch bytes.Compare(key[:min(len(key), len(r.shared))], r.shared) {
+		case -1:
+			return 0
+		case 1:
+			return len(r.bounds)
+		}
+	}
+	words, word, below := r.words, firstWord(key[len(r.shared):]), 0
+	for step := len(words) / 2; step > 0; step /= 2 {
+		_, less := bits.Sub64(words[below+step-1], word, 0)
+		below += step & -int(less)
+	}
+	if words[below] != word {
+		return below
+	}
+	rest := r.bounds[below:]
+	return below + sort.Search(len(rest), func(i int) bool { return bytes.Compare(rest[i], key) > 0 })
+}
+
+func firstWord(key []byte) uint64 {
+	if len(key) >= 8 {
+		return binary.BigEndian.Uint64(key)
+	}
+	return bits.ReverseBytes64(sketchOf(key).a)
+}

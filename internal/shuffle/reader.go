@@ -15,7 +15,8 @@ type Reader struct {
 	Key, Value []byte
 
 	records []byte // what is left of the current block
-	repeat  bool   // the writer stored Key only once
+	sameKey bool   // the writer stored Key only once
+	repeats int64  // of the pair, which Next passes over; only a Collector writes any
 
 	in     io.Reader
 	tick   func() error
@@ -47,33 +48,21 @@ func (r *Reader) Next() bool {
 	rest := r.records
 	n := int(rest[0])
 	if rest = rest[1:]; n >= 0x80 {
-		n, rest = longLength(r.records)
+		n, rest = cutLength(r.records)
 	}
-	if r.repeat = n == 0; !r.repeat {
+	if r.sameKey = n == 0; !r.sameKey {
 		if uint(n-1) >= uint(len(rest)) {
 			return r.fail(ErrCorrupt)
 		}
 		r.Key, rest = rest[:n-1], rest[n-1:]
 	}
-	if len(rest) > 0 && rest[0] < 0x80 {
-		n, rest = int(rest[0]), rest[1:]
-	} else {
-		n, rest = longLength(rest)
-	}
-	if uint(n) > uint(len(rest)) {
+	if len(rest) > 0 && rest[0]&oddRest == 0 && int(rest[0]/2) < len(rest) {
+		end := 1 + int(rest[0]/2)
+		r.Value, r.repeats, r.records = rest[1:end:end], 0, rest[end:]
+	} else if r.Value, r.repeats, r.records = cutRest(rest); r.repeats < 0 {
 		return r.fail(ErrCorrupt)
 	}
-	r.Value, r.records = rest[:n:n], rest[n:]
 	return true
-}
-
-// longLength decodes a uvarint. A malformed one gives a negative length.
-func longLength(b []byte) (int, []byte) {
-	n, size := binary.Uvarint(b)
-	if size <= 0 || n > MaxPairSize+1 {
-		return -1, nil
-	}
-	return int(n), b[size:]
 }
 
 func (r *Reader) nextBlock() bool {

@@ -63,7 +63,7 @@ func shuffleAll(t rapid.TB, rules Rules, ws Workspace, maps ...func(*Collector))
 		segments := make([]Segment, len(maps))
 		for i := range segments {
 			var err error
-			if segments[i], err = OpenSegment(ws.Disk, filepath.Join(ws.Dir, fmt.Sprint(i)), uint64(i), p); err != nil {
+			if segments[i], err = OpenSegment(ws.Disk, filepath.Join(ws.Dir, fmt.Sprint(i)), uint64(i), p, nil); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -87,7 +87,7 @@ func tempDir(t *testing.T, rt *rapid.T) string {
 func TestShuffleIsAStableSort(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		nextKey := randomKeys(rt)
-		rules := Rules{Partitions: rapid.IntRange(1, 4).Draw(rt, "partitions")}
+		rules := Rules{Partitions: rapid.IntRange(1, 4).Draw(rt, "partitions"), Maps: rapid.IntRange(0, 2).Draw(rt, "expected maps")}
 		ws := workspace(tempDir(t, rt), rapid.SampledFrom([]int{64 << 10, 256 << 10, 4 << 20}).Draw(rt, "memory"), rapid.IntRange(2, 6).Draw(rt, "open"))
 		want := make([]pairs, rules.Partitions)
 		maps := make([]func(*Collector), rapid.IntRange(1, 6).Draw(rt, "maps"))
@@ -136,7 +136,7 @@ func checkTable(t rapid.TB, dir string, keys []string) {
 	want := map[string]uint64{}
 	emit := func(c *Collector) {
 		clear(want)
-		table := NewTable(c, 1<<30, TableRules[uint64]{Combine: compose, Encode: appendWord, Fail: func(err error) { t.Fatal(err) }})
+		table := NewTable(c, TableRules[uint64]{Combine: compose, Encode: appendWord, Fail: func(err error) { t.Fatal(err) }})
 		for i, key := range keys {
 			value := uint64(2*i+3)<<32 | uint64(i*i)
 			table.Add([]byte(key), value)
@@ -145,11 +145,11 @@ func checkTable(t rapid.TB, dir string, keys []string) {
 			}
 			want[key] = value
 		}
-		table.Flush()
+		_ = table.Flush() // Fail has been told
 	}
 	var digests []uint64
 	for _, memory := range []int{256 << 10, 16 << 20} {
-		got, digest := shuffleAll(t, Rules{Partitions: 1, Combiner: new(composer)}, workspace(dir, memory, 8), emit)
+		got, digest := shuffleAll(t, Rules{Partitions: 1, Combiner: new(composer), InputSize: 1 << 30}, workspace(dir, memory, 8), emit)
 		digests = append(digests, digest...)
 		if len(got[0]) != len(want) {
 			t.Fatalf("%d keys, want %d", len(got[0]), len(want))
@@ -259,7 +259,7 @@ func TestEveryDamagedByteIsNoticed(t *testing.T) {
 		if err := os.WriteFile(path, file, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		segment, err := OpenSegment(disk.Disk{}, path, id, 0)
+		segment, err := OpenSegment(disk.Disk{}, path, id, 0, nil)
 		if err != nil {
 			return err
 		}
@@ -289,7 +289,7 @@ func TestEveryDamagedByteIsNoticed(t *testing.T) {
 }
 
 func FuzzReader(f *testing.F) {
-	f.Add([]byte("\x02k\x01v\x00\x00"))
+	f.Add([]byte("\x02k\x02v\x00\x00\x00\x03v\x09"))
 	f.Add([]byte("\xff\xff\xff\xff\x7f"))
 	f.Fuzz(func(t *testing.T, records []byte) {
 		// The checksum is made right, so that the records get parsed.
@@ -314,13 +314,13 @@ func TestRangesFollowKeyOrder(t *testing.T) {
 		}
 		partitions := rapid.IntRange(1, 40).Draw(rt, "partitions")
 		bounds := Bounds(sample, partitions)
-		partition := ByRange(bounds)
+		ranges := NewRanges(bounds)
 		for range 100 {
 			key, want := []byte(nextKey()), 0
 			for want < len(bounds) && bytes.Compare(bounds[want], key) <= 0 {
 				want++
 			}
-			if got, _ := partition(key); got != want || got >= partitions {
+			if got := ranges.Of(key); got != want || got >= partitions {
 				rt.Fatalf("key %q is in partition %d of %d, want %d", key, got, partitions, want)
 			}
 		}

@@ -30,12 +30,14 @@ type Table[V any] struct {
 	keys     int // slots in use
 	pairs    int // inserted since the table was last empty
 
-	rules   TableRules[V]
-	out     *Collector
-	key     []byte
-	value   V
-	encoded []byte
-	failed  bool
+	rules    TableRules[V]
+	out      *Collector
+	store    func(hash uint64, key []byte, value *V) error // in out
+	borrowed int                                           // bytes of out's buffer
+	salt     uint64                                        // of fingerprints
+	key      []byte
+	encoded  []byte
+	err      error // the first from store
 }
 
 // TableRules tell a Table about its values.
@@ -44,32 +46,33 @@ type TableRules[V any] struct {
 	Encode  func(dst []byte, value *V) []byte
 	// Dense says that V has no padding, so that equal values have equal bytes.
 	Dense bool
-	// Fail is told the collector's first error.
+	// Fail, if set, is told the collector's first error.
 	Fail func(error)
 }
 
-// A slot holds a short key as pack returns it. For a long key, a is its hash
+// A slot holds a short key as its sketch. For a long key, a is its hash
 // and b is longTag, its length and its offset. In an empty slot, b is zero.
 type slot[V any] struct {
-	a, b  uint64
+	sketch
 	value V
 }
 
 type batch[V any] struct {
-	size     int
+	size     uint
 	pairs    [batchSize]slot[V]
-	hashes   [batchSize]uint64
+	homes    [batchSize]uint32 // the offsets of their first slots
 	longKeys []byte
 }
 
 const (
-	batchSize   = 32
-	longTag     = 0xff << 56
+	batchSize   = 16
+	longTag     = 0xfe << 56
+	inTable     = 1 << 56 // so that no long key in a batch matches a slot at a glance
 	maxTableKey = 1 << 10
 	// A table starts small, as many jobs have few keys, and grows once.
 	firstSlots = 1 << 14
-	minSlots   = 8 * batchSize
-	maxSlots   = 1 << 21
+	minSlots   = 256
+	maxSlots   = 1 << 20
 	// keyReserve is room for the long keys of the two batches.
 	keyReserve = 2 * batchSize * maxTableKey
 	// MaxTableValue is the size of the largest V that is worth a table.
@@ -83,19 +86,25 @@ const (
 )
 
 // NewTable puts a table in front of out, which must still be empty, and takes
-// part of its memory. inputSize, in bytes, keeps the table of a small task small.
-func NewTable[V any](out *Collector, inputSize int64, rules TableRules[V]) *Table[V] {
-	t := &Table[V]{filling: new(batch[V]), waiting: new(batch[V]), rules: rules, out: out}
-	mem, slotSize := out.ws.Memory, int(unsafe.Sizeof(slot[V]{}))
-	most := max(min(len(mem)/4/slotSize, maxSlots, max(int(min(inputSize, 1<<30)/8), firstSlots)), minSlots)
+// part of its memory.
+func NewTable[V any](out *Collector, rules TableRules[V]) *Table[V] {
+	out.tally, out.hasTable = nil, true
+	var encoded []byte
+	return newTable(out, rules, func(hash uint64, key []byte, value *V) error {
+		encoded = rules.Encode(encoded[:0], value)
+		return out.store(hash, key, encoded, 0)
+	})
+}
+
+func newTable[V any](out *Collector, rules TableRules[V], store func(uint64, []byte, *V) error) *Table[V] {
+	t := &Table[V]{filling: new(batch[V]), waiting: new(batch[V]), rules: rules, out: out, store: store, key: make([]byte, 0, slack)}
+	memory, slotSize := len(out.buffer.mem), int(unsafe.Sizeof(slot[V]{}))
+	most := max(min(memory/4/slotSize, maxSlots, max(int(min(out.rules.InputSize, 1<<30)/8), firstSlots)), minSlots)
 	most = 1 << (bits.Len(uint(most)) - 1)
 
-	size := most*slotSize + min(len(mem)/8, 64*most) + 2*keyReserve
-	if size < len(mem)/2 {
-		var rest []byte
-		t.memory, rest = arena.Split(mem, size)
-		out.buffer = newBuffer(rest, out.rules.Partitions)
-	} else {
+	size := most*slotSize + min(memory/8, 64*most) + 2*keyReserve
+	t.memory = out.buffer.lend(size)
+	if t.borrowed = len(t.memory); t.memory == nil {
 		t.memory = make([]byte, size)
 	}
 	t.slots, t.longKeys = arena.Slice[slot[V]](t.memory, most)
@@ -112,46 +121,57 @@ func (t *Table[V]) resize(slots int) {
 
 // Add takes a pair.
 func (t *Table[V]) Add(key []byte, value V) {
-	if !short.Loadable(key) || t.bypass > 0 {
-		t.addSlowly(key, value)
+	f := t.filling
+	pair := &f.pairs[f.size%batchSize]
+	pair.value = value
+	if !t.keep(key, pair) {
 		return
 	}
-	a, b := short.Load(key, len(key))
-	b |= lengthTag(key)
-	f := t.filling
-	i := uint(f.size) % batchSize
-	f.pairs[i], f.hashes[i] = slot[V]{a, b, value}, mix(a, b)
 	if f.size++; f.size == batchSize {
-		t.advance()
+		t.Advance()
 	}
 }
 
-func (t *Table[V]) addSlowly(key []byte, value V) {
-	if t.bypass > 0 || len(key) > maxTableKey {
-		t.bypass = max(t.bypass-1, 0)
-		hash := Hash(key)
-		t.value = value
-		t.out.digest += mix(hash, t.fingerprint(&t.value))
-		t.key = append(t.key[:0], key...) // so that key does not escape
-		t.pass(hash, t.key, &t.value)
-		return
-	}
+// AddShort is Add for the two words of a short key, in a form that can be
+// inlined. If it reports that a batch is full, Advance must be called next.
+func (t *Table[V]) AddShort(a, b uint64, length int, value V) (full bool) {
 	f := t.filling
-	pair, hash := &f.pairs[f.size], &f.hashes[f.size]
-	if pair.value = value; len(key) <= short.Max {
-		pair.a, pair.b = pack(key)
-		*hash = mix(pair.a, pair.b)
-	} else {
-		*hash = xxh3.Hash(key)
-		pair.a, pair.b = *hash, longKeyAt(len(f.longKeys), len(key))
+	f.pairs[f.size%batchSize] = slot[V]{sketch{a, b | lengthTag(length)}, value}
+	f.size++
+	return f.size == batchSize
+}
+
+// keep puts key in pair, or else passes the pair on.
+func (t *Table[V]) keep(key []byte, pair *slot[V]) (kept bool) {
+	switch f := t.filling; {
+	case len(key) <= short.Max:
+		pair.sketch = sketchOf(key)
+	case len(key) <= maxTableKey && t.bypass <= 0:
+		pair.sketch = sketch{xxh3.Hash(key), longKeyAt(len(f.longKeys), len(key)) &^ inTable}
 		f.longKeys = append(f.longKeys, key...)
+	default:
+		hash := xxh3.Hash(key)
+		t.out.digest += mix(hash, t.fingerprint(&pair.value)^t.salt)
+		t.bypass--
+		t.key = append(t.key[:0], key...) // so that key does not escape
+		t.pass(hash, t.key, &pair.value)
+		return false
 	}
-	if f.size++; f.size == batchSize {
-		t.advance()
-	}
+	return true
 }
 
-func longKeyAt(offset, length int) uint64 { return longTag | uint64(length)<<32 | uint64(offset) }
+// hash is the Hash of the key.
+func (s *slot[V]) hash() uint64 {
+	hash := s.sketch.hash()
+	if s.b >= longTag {
+		hash = s.a
+	}
+	return hash
+}
+
+func longKeyAt(offset, length int) uint64 {
+	return longTag | inTable | uint64(length)<<32 | uint64(offset)
+}
 
 func longKeyIn(keys []byte, b uint64) []byte { return keys[uint32(b):][:uint16(b>>32)] }
 
@@ -171,22 +191,32 @@ func (t *Table[V]) hashValue(value *V) uint64 {
 	return Hash(t.encoded)
 }
 
-// advance prefetches for the batch that has been filling, and inserts the other.
-func (t *Table[V]) advance() {
+// Advance prefetches for the batch that has been filling, and inserts the other.
+func (t *Table[V]) Advance() {
 	f, shift, slotSize := t.filling, t.shift&63, uint32(unsafe.Sizeof(slot[V]{}))
-	var offsets [batchSize]uint32
 	var digest uint64
-	for i, hash := range f.hashes[:f.size] {
-		offsets[i] = uint32(hash>>shift) * slotSize
-		digest += mix(hash, t.fingerprint(&f.pairs[i].value))
+	salt := t.salt
+	for i := range f.pairs[:f.size] {
+		pair := &f.pairs[i]
+		hash := pair.hash()
+		f.homes[i] = uint32(hash>>shift) * slotSize
+		digest += mix(hash, t.fingerprint(&pair.value)^salt)
 	}
 	t.out.digest += digest
-	prefetch(t.memory, offsets[:f.size], slotSize-1)
+	if t.bypass > 0 {
+		t.bypass -= int(f.size)
+		for i := range f.pairs[:f.size] {
+			t.passSlot(&f.pairs[i], f.longKeys)
+		}
+		f.size, f.longKeys = 0, f.longKeys[:0]
+		return
+	}
+	prefetch(t.memory, f.homes[:f.size], slotSize-1)
 
 	before := t.pairs
 	t.insert(t.waiting)
 	t.filling, t.waiting = t.waiting, f
-	full := t.keys > len(t.slots)/2 || len(t.longKeys) > cap(t.longKeys)-keyReserve
+	full := t.keys > len(t.slots)/8*5 || len(t.longKeys) > cap(t.longKeys)-keyReserve
 	if tried := before < trialPairs && t.pairs >= trialPairs; full || tried && t.pairs-t.keys < t.pairs/trialRatio {
 		t.makeRoom()
 	}
@@ -205,25 +235,24 @@ func (t *Table[V]) makeRoom() {
 }
 
 func (t *Table[V]) insert(from *batch[V]) {
-	slots, shift, combine := t.slots, t.shift&63, t.rules.Combine
-	for i := range from.hashes[:from.size] {
-		pair, home := &from.pairs[i], from.hashes[i]>>shift
-		s := &slots[home]
-		if (s.a^pair.a)|(s.b^pair.b)|pair.b>>63 != 0 {
-			if s = t.probe(pair, home, from.longKeys); s == nil {
+	slots, combine := unsafe.Pointer(unsafe.SliceData(t.slots)), t.rules.Combine
+	for i := range min(from.size, batchSize) {
+		pair, s := &from.pairs[i], (*slot[V])(unsafe.Add(slots, from.homes[i]))
+		if (s.a^pair.a)|(s.b^pair.b) != 0 {
+			if s = t.probe(pair, from.homes[i], from.longKeys); s == nil {
 				continue
 			}
 		}
 		s.value = combine(s.value, pair.value)
 	}
-	t.pairs += from.size
+	t.pairs += int(from.size)
 	from.size, from.longKeys = 0, from.longKeys[:0]
 }
 
 // probe returns the slot that holds pair's key, or inserts pair and returns nil.
-func (t *Table[V]) probe(pair *slot[V], home uint64, longKeys []byte) *slot[V] {
+func (t *Table[V]) probe(pair *slot[V], home uint32, longKeys []byte) *slot[V] {
 	long := pair.b >= longTag
-	for i := home; ; i = (i + 1) & uint64(len(t.slots)-1) {
+	for i := home / uint32(unsafe.Sizeof(*pair)); ; i = (i + 1) & uint32(len(t.slots)-1) {
 		s := &t.slots[i]
 		if s.b == 0 {
 			if *s = *pair; long {
@@ -245,7 +274,6 @@ func (t *Table[V]) probe(pair *slot[V], home uint64, longKeys []byte) *slot[V] {
 
 // drain moves every key to the collector.
 func (t *Table[V]) drain() {
-	key := make([]byte, 0, slack)
 	for start := 0; t.keys > 0; start += 64 {
 		// Which slots are in use is unpredictable, so it is found without a branch.
 		slots, used := t.slots[start:][:64], uint64(0)
@@ -254,31 +282,34 @@ func (t *Table[V]) drain() {
 		}
 		for t.keys -= bits.OnesCount64(used); used != 0; used &= used - 1 {
 			s := &slots[bits.TrailingZeros64(used)]
-			if s.b >= longTag {
-				t.pass(s.a, longKeyIn(t.longKeys, s.b), &s.value)
-			} else {
-				t.pass(mix(s.a, s.b), short.Store(key, s.a, s.b, int(s.b>>56-1)), &s.value)
-			}
+			t.passSlot(s, t.longKeys)
 			s.b = 0
 		}
 	}
 	t.pairs, t.longKeys = 0, t.longKeys[:0]
 }
 
-func (t *Table[V]) pass(hash uint64, key []byte, value *V) {
-	if t.failed {
-		return
-	}
-	t.encoded = t.rules.Encode(t.encoded[:0], value)
-	if err := t.out.store(hash, key, t.encoded); err != nil {
-		t.failed = true
-		t.rules.Fail(err)
+func (t *Table[V]) passSlot(s *slot[V], longKeys []byte) {
+	if s.b >= longTag {
+		t.pass(s.a, longKeyIn(longKeys, s.b), &s.value)
+	} else {
+		t.pass(s.sketch.hash(), short.Store(t.key[:0], s.a, s.b, int(s.b>>56-1)), &s.value)
 	}
 }
 
-// Flush passes everything on to the collector.
-func (t *Table[V]) Flush() {
-	t.advance()
+func (t *Table[V]) pass(hash uint64, key []byte, value *V) {
+	if t.err != nil {
+		return
+	}
+	if t.err = t.store(hash, key, value); t.err != nil && t.rules.Fail != nil {
+		t.rules.Fail(t.err)
+	}
+}
+
+// Flush passes everything on to the collector, and returns its first error.
+func (t *Table[V]) Flush() error {
+	t.Advance()
 	t.insert(t.waiting)
 	t.drain()
+	return t.err
 }

@@ -11,9 +11,7 @@ import (
 
 // A segment is a run of blocks, the last of which is marked:
 //
-//	block  = size:uint32 checksum:uint32 record*
-//	record = uvarint(len(key)+1) key uvarint(len(value)) value
-//	       | 0 uvarint(len(value)) value     (the key of the record before)
+//	block = size:uint32 checksum:uint32 record*
 //
 // Each checksum continues the one before and the first starts from a seed, so
 // a block that is damaged, misplaced, missing or someone else's is noticed.
@@ -22,9 +20,6 @@ const (
 	lastBlock  = 1 << 31 // flag in the size
 	blockSize  = 32 << 10
 	flushSize  = 512 << 10
-
-	// MaxPairSize is the most bytes that a key and its value may take.
-	MaxPairSize = 1<<30 + 1<<20
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -38,6 +33,8 @@ type Extent struct {
 	Offset, Size int64
 	// LargestBlock lets a merge budget its memory before it reads anything.
 	LargestBlock int64
+	// Unsorted counts the records of a segment that is not in key order.
+	Unsorted int64
 }
 
 // A Writer writes segments, one after another.
@@ -69,7 +66,12 @@ func (w *Writer) Begin(seed uint32) {
 func (w *Writer) Size() int64 { return w.flushed + int64(len(w.buf)) }
 
 // Add appends a pair to the open segment.
-func (w *Writer) Add(key, value []byte) error {
+func (w *Writer) Add(key, value []byte) error { return w.add(key, value, 0) }
+
+// AddTimes stores a pair once for all its times.
+func (w *Writer) AddTimes(key, value []byte, times int64) error { return w.add(key, value, times-1) }
+
+func (w *Writer) add(key, value []byte, repeats int64) error {
 	buf, s := w.buf, sketchOf(key)
 	switch {
 	case s == w.last && (len(key) <= short.Max || bytes.Equal(key, w.lastKey)):
@@ -80,14 +82,27 @@ func (w *Writer) Add(key, value []byte) error {
 		buf = append(binary.AppendUvarint(buf, uint64(len(key))+1), key...)
 		w.lastKey = buf[len(buf)-len(key):]
 	}
-	buf = binary.AppendUvarint(buf, uint64(len(value)))
-	if len(value) > 0 {
-		buf = short.Append(buf, value)
+	if len(value) == 0 && repeats == 0 {
+		buf = append(buf, 0)
+	} else {
+		buf = appendRest(buf, value, repeats)
 	}
 	w.buf, w.last = buf, s
 	if len(buf)-w.block < blockSize {
 		return nil
 	}
+	return w.nextBlock()
+}
+
+// addRecords appends whole records, to a segment that Add is not used on.
+func (w *Writer) addRecords(records []byte) error {
+	if w.buf = append(w.buf, records...); len(w.buf)-w.block < blockSize {
+		return nil
+	}
+	return w.nextBlock()
+}
+
+func (w *Writer) nextBlock() error {
 	err := w.sealBlock(0)
 	w.openBlock()
 	return err

@@ -1,6 +1,7 @@
 package streaming
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"strconv"
@@ -94,4 +95,12 @@ func (f *keyField) skip(key []byte, n int) (at int) {
 		at += i + len(f.separator)
 	}
 	return at
+}
+
+// index spares a separator of one byte the detour through bytes.Index.
+func index(text, separator []byte) int {
+	if len(separator) == 1 {
+		return bytes.IndexByte(text, separator[0])
+	}
+	return bytes.Index(text, separator)
 }

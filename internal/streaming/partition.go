@@ -1,6 +1,7 @@
 package streaming
 
 import (
+	"encoding/binary"
 	"math"
 	"strconv"
 	"unicode/utf16"
@@ -30,14 +31,24 @@ func (j *job) partitioner(s *settings) func(*task.Attempt) func(key []byte) (int
 	}
 }
 
-// hashBytes folds signed bytes into h as h*31+b, four at a step.
+// hashBytes folds signed bytes into h as h*31+b, eight at a step: first in
+// pairs, then in fours, each side by side in one word.
 func hashBytes(h uint32, text []byte) uint32 {
-	signed := func(c byte) uint32 { return uint32(int8(c)) }
-	for ; len(text) >= 4; text = text[4:] {
-		h = h*(31*31*31*31) + (signed(text[0])*(31*31*31) + signed(text[1])*(31*31) + signed(text[2])*31 + signed(text[3]))
+	const (
+		pairs, fours = 0x00ff00ff00ff00ff, 0x0000ffff0000ffff
+		pow4         = 31 * 31 * 31 * 31
+		// Flipping a byte's sign bit adds 128 to it, which bias takes off again.
+		signs = 0x8080808080808080
+		bias  = 128 * (pow4*pow4 - 1) / 30 % (1 << 32)
+	)
+	for ; len(text) >= 8; text = text[8:] {
+		x := binary.LittleEndian.Uint64(text) ^ signs
+		x = x&pairs*31 + x>>8&pairs
+		x = x&fours*(31*31) + x>>16&fours
+		h = h*(pow4*pow4%(1<<32)) + (uint32(x)*pow4 + uint32(x>>32) - bias)
 	}
 	for _, c := range text {
-		h = h*31 + signed(c)
+		h = h*31 + uint32(int8(c))
 	}
 	return h
 }

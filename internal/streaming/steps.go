@@ -1,6 +1,8 @@
 package streaming
 
 import (
+	"fmt"
+
 	"github.com/quern/quern/internal/shuffle"
 	"github.com/quern/quern/internal/task"
 )
@@ -29,6 +31,7 @@ func (j *job) combine(a *task.Attempt, in *shuffle.Merger, out shuffle.Sink) err
 }
 
 func (j *job) reduce(a *task.Attempt, in *shuffle.Merger, out shuffle.Sink) error {
+	a.DescribeKey = func(key []byte) string { return fmt.Sprintf("%.100q", j.order.decode(key)) }
 	switch empty := !in.Next(); {
 	case empty && j.reducer == nil:
 		return nil

@@ -166,3 +166,16 @@ func TestRecordsCostNoAllocation(t *testing.T) {
 		t.Errorf("%v allocations", allocations)
 	}
 }
+
+func TestHashBytesIsJavas(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text, start := rapid.SliceOfN(rapid.Byte(), 8, 50).Draw(t, "text"), rapid.Uint32().Draw(t, "start")
+		want := int32(start)
+		for _, c := range text {
+			want = 31*want + int32(int8(c))
+		}
+		if got := hashBytes(start, text); got != uint32(want) {
+			t.Fatalf("got %d, want %d", got, uint32(want))
+		}
+	})
+}

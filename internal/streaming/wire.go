@@ -49,6 +49,10 @@ func (w *wire) cut(line []byte) (key, value []byte) {
 	if w.keyOnly {
 		return line, nil
 	}
+	if w.keyFields == 1 && len(w.separator) == 1 && w.preferred == nil {
+		key, value, _ = scan.Cut(line, w.separator[0])
+		return key, value
+	}
 	if w.preferred != nil {
 		if key, value = w.preferred.cut(line); len(key) < len(line) {
 			return key, value
@@ -63,14 +67,6 @@ func (w *wire) cut(line []byte) (key, value []byte) {
 			return line[:at-len(w.separator)], line[at:]
 		}
 	}
-}
-
-// index spares a separator of one byte the detour through bytes.Index.
-func index(text, separator []byte) int {
-	if len(separator) == 1 {
-		return bytes.IndexByte(text, separator[0])
-	}
-	return bytes.Index(text, separator)
 }
 
 func (w *wire) newWriter(to io.Writer) output.Writer {

@@ -15,8 +15,9 @@ import (
 // row of segments, each of which is a piece that a map task can read alone.
 const handoverPieceSize = 4 << 20
 
+// A handoverWriter writes no repeats, which its reader would pass over.
 type handoverWriter struct {
-	*shuffle.Writer
+	pairs            *shuffle.Writer
 	pieceSize, start int64
 	pieces           []input.Piece
 }
@@ -30,13 +31,13 @@ func (a *Attempt) openHandover(pieceSize int64) (shuffle.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &handoverWriter{Writer: shuffle.NewWriter(file, a.Tick), pieceSize: pieceSize}
-	w.Begin(0)
+	w := &handoverWriter{pairs: shuffle.NewWriter(file, a.Tick), pieceSize: pieceSize}
+	w.pairs.Begin(0)
 	a.files = append(a.files, &outputFile{abort: file.Abort, finish: func() error {
 		if err := w.endPiece(); err != nil {
 			return err
 		}
-		if err := w.Flush(); err != nil {
+		if err := w.pairs.Flush(); err != nil {
 			return err
 		}
 		stored, err := file.Finish()
@@ -50,19 +51,19 @@ func (a *Attempt) openHandover(pieceSize int64) (shuffle.Sink, error) {
 }
 
 func (w *handoverWriter) Add(key, value []byte) error {
-	if w.Size()-w.start >= w.pieceSize {
+	if w.pairs.Size()-w.start >= w.pieceSize {
 		if err := w.endPiece(); err != nil {
 			return err
 		}
-		w.Begin(0)
+		w.pairs.Begin(0)
 	}
-	return w.Writer.Add(key, value)
+	return w.pairs.Add(key, value)
 }
 
 func (w *handoverWriter) endPiece() error {
-	extent, err := w.End()
+	extent, err := w.pairs.End()
 	w.pieces = append(w.pieces, input.Piece{Offset: extent.Offset, Length: extent.Size})
-	w.start = w.Size()
+	w.start = w.pairs.Size()
 	return err
 }
 

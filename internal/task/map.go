@@ -64,9 +64,9 @@ func (a *Attempt) collect(rules shuffle.Rules, ws shuffle.Workspace, send func(s
 
 func (a *Attempt) rules() shuffle.Rules {
 	reduce := a.stage().Reduce
-	rules := shuffle.Rules{Partitions: a.Partitions, SortValues: reduce.SortValues}
+	rules := shuffle.Rules{Partitions: a.Partitions, SortValues: reduce.SortValues, Maps: a.Maps, InputSize: a.Split.Size()}
 	if reduce.TotalOrder {
-		rules.Partition = shuffle.ByRange(a.Bounds)
+		rules.Ranges = shuffle.NewRanges(a.Bounds)
 	} else if reduce.NewPartitioner != nil {
 		rules.Partition = reduce.NewPartitioner(a)
 	}
@@ -80,10 +80,10 @@ func (a *Attempt) rules() shuffle.Rules {
 // still empty while that happens, so both can use the same memory.
 func (a *Attempt) mapAndRecombine(out shuffle.Sink) error {
 	ws, path := a.Workspace, filepath.Join(a.Workspace.Dir, "uncombined")
-	if _, err := a.collect(shuffle.Rules{Partitions: 1}, ws, a.mapTo, path); err != nil {
+	if _, err := a.collect(shuffle.Rules{Partitions: 1, InputSize: a.Split.Size()}, ws, a.mapTo, path); err != nil {
 		return err
 	}
-	segment, err := shuffle.OpenSegment(ws.Disk, path, uint64(a.ID), 0)
+	segment, err := shuffle.OpenSegment(ws.Disk, path, uint64(a.ID), 0, nil)
 	if err != nil {
 		return &shuffle.ScratchError{Err: err}
 	}

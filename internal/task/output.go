@@ -149,6 +149,11 @@ func (c *counted) Add(key, value []byte) error {
 	return c.out.Add(key, value)
 }
 
+func (c *counted) AddTimes(key, value []byte, times int64) error {
+	*c.n += times
+	return shuffle.AddTimes(c.out, key, value, times)
+}
+
 var outputName = regexp.MustCompile(`^(?:part-\d{5,}|mr-out-\d+|[\w-]+/mr-out-\d+[mr]-\d+)(.*)$`)
 
 // IsOutputName reports whether a job could have written a file of this name.

@@ -43,9 +43,10 @@ func (a *Attempt) reduce() (err error) {
 
 // Pass sends every pair of in to out.
 func (a *Attempt) Pass(in *shuffle.Merger, out shuffle.Sink) error {
+	const repeatsPerCheck = 4096
 	var watch keyWatch
 	for in.Next() {
-		if err := out.Add(in.Key, in.Value); err != nil {
+		if err := in.Send(out, repeatsPerCheck); err != nil {
 			return err
 		}
 		if a.Due() {

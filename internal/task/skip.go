@@ -127,6 +127,9 @@ const traceName = "place"
 // trace leaves place where the worker will find it if this process dies.
 func (a *Attempt) trace(place Place) (err error) {
 	if a.held.trace == nil {
+		if err := a.Workspace.MakeDir(); err != nil {
+			return err
+		}
 		if a.held.trace, err = a.Workspace.Disk.Create(filepath.Join(a.Workspace.Dir, traceName), 0o600); err != nil {
 			return &shuffle.ScratchError{Err: err}
 		}

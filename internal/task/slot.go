@@ -76,9 +76,6 @@ func (s *Slot) Run(ctx context.Context, spec Spec, progress *Progress) Result {
 }
 
 func (a *Attempt) run() error {
-	if err := a.Workspace.Disk.MkdirAll(a.Workspace.Dir, 0o700); err != nil {
-		return &shuffle.ScratchError{Err: err}
-	}
 	a.Progress.Total.Store(a.Split.Size())
 	phase := map[Phase]func() error{Surveying: a.survey, Sampling: a.sample, Mapping: a.mapSplit, Reducing: a.reduce}[a.Phase]
 	err := a.protect(phase)

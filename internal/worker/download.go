@@ -96,7 +96,8 @@ func (d *download) receive(b *batch, compressed bool) (err error) {
 		}
 		segment := &d.segments[b.indexes[i]]
 		*segment = shuffle.Segment{Seed: shuffle.Seed(uint64(id), d.Index), Origin: uint64(id)}
-		if segment.Size, segment.LargestBlock = header.Size, header.LargestBlock; header.Size <= 0 {
+		segment.Size, segment.LargestBlock, segment.Unsorted = header.Size, header.LargestBlock, header.Unsorted
+		if header.Size <= 0 {
 			d.missing = append(d.missing, id)
 		} else if err := d.store(segment, in); err != nil {
 			return err

@@ -55,9 +55,9 @@ func (f *fetcher) fetch(a *task.Attempt) ([]shuffle.Segment, error) {
 		return nil, err
 	}
 	l := &landing{Attempt: a, segments: make([]shuffle.Segment, a.Maps)}
-	if len(batches) > 1 || batches[0].worker != f.self {
-		l.memory, a.Workspace.Memory = arena.Split(a.Workspace.Memory, len(a.Workspace.Memory)/4*3)
-	}
+	all := a.Workspace.Memory
+	l.memory, _ = arena.Split(all, len(all)/4*3)
+	offered := len(l.memory)
 	// One failure does not stop the other fetches: which of them fail tells
 	// the scheduler whether the fault is here or there.
 	errs := make([]error, len(batches))
@@ -75,6 +75,7 @@ func (f *fetcher) fetch(a *task.Attempt) ([]shuffle.Segment, error) {
 		})
 	}
 	_ = group.Wait()
+	_, a.Workspace.Memory = arena.Split(all, offered-len(l.memory)+arena.CacheLine-1)
 	return l.segments, worst(errs)
 }
 
@@ -117,7 +118,7 @@ func (f *fetcher) findOwn(l *landing, b *batch) error {
 		if err := l.Tick(); err != nil {
 			return err
 		}
-		segment, err := shuffle.OpenSegment(l.Workspace.Disk, task.MapOutputPath(f.scratch, id), uint64(id), l.Index)
+		segment, err := shuffle.OpenSegment(l.Workspace.Disk, task.MapOutputPath(f.scratch, id), uint64(id), l.Index, l.take)
 		if err != nil {
 			missing, cause = append(missing, id), err
 		}

@@ -25,7 +25,7 @@ type fetchRequest struct {
 }
 
 // A segmentHeader with a Size of 0 says that the output is gone or damaged.
-type segmentHeader struct{ Size, LargestBlock int64 }
+type segmentHeader struct{ Size, LargestBlock, Unsorted int64 }
 
 const (
 	transferChunk = 128 << 10
@@ -91,7 +91,7 @@ func (s *server) send(out *bufio.Writer, id schedule.AttemptID, partition int) e
 	if err != nil {
 		return binary.Write(out, binary.LittleEndian, segmentHeader{})
 	}
-	if err := binary.Write(out, binary.LittleEndian, segmentHeader{extent.Size, extent.LargestBlock}); err != nil {
+	if err := binary.Write(out, binary.LittleEndian, segmentHeader{extent.Size, extent.LargestBlock, extent.Unsorted}); err != nil {
 		return err
 	}
 	_, err = io.CopyN(out, io.NewSectionReader(f, extent.Offset, extent.Size), extent.Size)
