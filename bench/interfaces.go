@@ -24,7 +24,7 @@ var interfaces = []workload{
 	reading("sum-csv", visitsCSV, "read_csv", " --sum bytes", "count(*), sum(bytes)"),
 	reading("count-jsonl", visitsJSON, "read_json", "", "count(*)"),
 	reading("count-parquet", visitsParquet, "read_parquet", "", "count(*)"),
-	{name: "write-text", input: visitsCSV, contenders: []contender{quern("typed convert"), duckdb(allVisits)}},
+	{name: "write-text", input: fewerVisits, contenders: []contender{quern("typed convert"), duckdb(allVisits)}},
 	writing("csv", "format csv"),
 	writing("tsv", `format csv, delimiter '\t'`),
 	writing("jsonl", "format json"),
@@ -42,6 +42,9 @@ var interfaces = []workload{
 
 const allVisits = `select * from read_csv('$IN/*')`
 
+// fewerVisits spare the time that reading each output back takes.
+var fewerVisits = visitsCSV.times(0.5)
+
 // reading is a job with little to do but read its format.
 func reading(name string, in input, reader, flags, aggregates string) workload {
 	return workload{name: name, input: in, contenders: []contender{
@@ -53,7 +56,7 @@ func reading(name string, in input, reader, flags, aggregates string) workload {
 // writing turns CSV into format, which DuckDB writes with options.
 func writing(format, options string) workload {
 	return workload{
-		name: "write-" + format, input: visitsCSV, readBack: "typed convert --from " + format + ` "$OUT"`,
+		name: "write-" + format, input: fewerVisits, readBack: "typed convert --from " + format + ` "$OUT"`,
 		contenders: []contender{quern("typed convert --format " + format), duckdbWriting(options, allVisits)},
 	}
 }
