@@ -46,5 +46,5 @@ func SyncParts(ctx context.Context, out Output, parts []Part) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return local.SyncDir(Join(o.job, partsDir))
+	return local.Disk.SyncDir(Join(o.job, partsDir))
 }
