@@ -17,9 +17,9 @@ type Emitter[K, V any] struct {
 	collector *shuffle.Collector
 	table     *shuffle.Table[V] // in front of collector, if values can be combined in place
 	// rawKey and rawValue say that a string or byte slice is its own encoding.
-	rawKey, rawValue bool
-	noValue          bool
-	emitted          int64
+	rawKey, rawValue    bool
+	noValue, plainValue bool
+	emitted             int64
 
 	enc        encoding[K, V]
 	sink       shuffle.Sink
@@ -30,6 +30,7 @@ func newEmitter[K, V any](t *Task, enc encoding[K, V], sink shuffle.Sink) *Emitt
 	var value V
 	e := &Emitter[K, V]{Task: t, enc: enc, sink: sink}
 	e.noValue = enc.values.Schema().Empty() && enc.side == nil
+	e.plainValue = enc.plainValues() && !e.noValue
 	if e.collector, _ = sink.(*shuffle.Collector); e.collector == nil {
 		return e
 	}
@@ -81,6 +82,9 @@ func (e *Emitter[K, V]) Emit(key K, value V) {
 		return
 	case e.rawValue:
 		v = rawBytes(&value)
+	case e.plainValue: // as appendValue, less a call
+		e.value = e.enc.values.Append(e.value[:0], &value)
+		v = e.value
 	case !e.noValue:
 		e.value = e.enc.appendValue(e.value[:0], &value)
 		v = e.value

@@ -39,8 +39,11 @@ func newEncoding[K, V any](order Order) (enc encoding[K, V], err error) {
 	return enc, nil
 }
 
+// plainValues reports whether values are just as their codec has them.
+func (e *encoding[K, V]) plainValues() bool { return e.side == nil && e.order != Descending }
+
 func (e *encoding[K, V]) appendValue(dst []byte, value *V) []byte {
-	if e.side == nil && e.order != Descending {
+	if e.plainValues() {
 		return e.values.Append(dst, value)
 	}
 	dst = append(dst, e.side...)

@@ -154,7 +154,7 @@ func streamValues[K, V any](g *groups[K], decoder *valueDecoder[V]) iter.Seq[V] 
 			if err := decoder.decode(g.value); err != nil {
 				g.attempt.Abort(err)
 			}
-			for again := true; again; again = decoder.shareable && !g.attempt.Due() && g.in.Repeat() {
+			for again := true; again; again = g.in.HasRepeats() && decoder.shareable && !g.attempt.Due() && g.in.Next() {
 				if !yield(decoder.value) {
 					return
 				}

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"time"
 	"unsafe"
+
+	"github.com/quern/quern/internal/short"
 )
 
 var errCorrupt = errors.New("corrupt encoding of a key or value")
@@ -23,18 +25,12 @@ func newDecoder(p program) decoder {
 
 func (d *decoder) decode(src []byte, v unsafe.Pointer) (rest []byte, err error) {
 	switch d.lone {
-	case opInt64:
-		if len(src) > 0 && src[0]-firstSmall <= lastSmall-firstSmall {
-			*(*int64)(v) = int64(src[0]) - smallZero
-			return src[1:], nil
-		}
-		if number, negative, n := readInteger(src, 0); n > 0 && int64(number) < 0 == negative {
-			*(*int64)(v) = int64(number)
-			return src[n:], nil
-		}
-	case opUint64:
-		if n := readInto((*uint64)(v), src, 0); n > 0 {
-			return src[n:], nil
+	case opInt64, opUint64:
+		if short.Readable(src) {
+			if number, n := readPlain(src); n > 0 {
+				*(*uint64)(v) = number
+				return src[n:], nil
+			}
 		}
 	case opRawBytes:
 		*(*[]byte)(v) = src[:len(src):len(src)]
@@ -56,6 +52,12 @@ func (d *decoder) decodeOps(src []byte, ops []op, base unsafe.Pointer, outerMask
 	for i := range ops {
 		o := &ops[i]
 		v, mask := unsafe.Add(base, o.offset), o.mask^outerMask
+		if (o.code == opInt64 || o.code == opUint64) && mask == 0 && short.Readable(src) {
+			if number, n := readPlain(src); n > 0 {
+				*(*uint64)(v), src = number, src[n:]
+				continue
+			}
+		}
 		var n int // bytes read; stays 0 if they are corrupt
 		switch o.code {
 		case opInt8:

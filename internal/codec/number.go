@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"github.com/quern/quern/internal/short"
 )
 
 // An integer's first byte is the number itself, if that is small, or else says
@@ -68,6 +70,19 @@ func readInteger(src []byte, mask byte) (v uint64, negative bool, n int) {
 		v = uint64(src[1])<<(8*(n-1)&63) | uint64(src[max(n-1, 1)])<<(8*min(n-1, 1)&63) | uint64(src[n])
 	}
 	return v ^ (spread(mask)^sign)>>((64-8*n)&63) ^ sign, sign != 0, n + 1
+}
+
+// readPlain is readInteger for numbers from 0 to 2^56, in a form that can be
+// inlined. For any other, n is 0. src must be short.Readable.
+func readPlain(src []byte) (v uint64, n int) {
+	word := short.First(src)
+	if v = word>>56 - smallZero; v <= maxSmall {
+		return v, 1
+	}
+	if n = int(v - maxSmall); uint(n) < uint(min(len(src), 8)) {
+		return word << 8 >> (-8 * n & 63), n + 1
+	}
+	return 0, 0
 }
 
 // spread repeats b in each byte of a word.

@@ -11,7 +11,7 @@ import (
 // looks at two words before it pays for a call to the vector search.
 func Cut(text []byte, separator byte) (before, after []byte, found bool) {
 	at := short.Width
-	if len(text) >= short.Width || short.Loadable(text) {
+	if short.Readable(text) {
 		a, b := short.Load(text, short.Width)
 		found, start := firstEqual(a, separator), 0
 		if later := firstEqual(b, separator); found == 0 {

@@ -34,6 +34,11 @@ func Loadable(s []byte) bool {
 	return uint(len(s)-1) < Max && uintptr(unsafe.Pointer(unsafe.SliceData(s)))%minPageSize <= minPageSize-Width
 }
 
+// Readable reports whether it is safe to Load the start of s, whatever its length.
+func Readable(s []byte) bool {
+	return len(s) > 0 && uintptr(unsafe.Pointer(unsafe.SliceData(s)))%minPageSize <= minPageSize-Width
+}
+
 // Load returns the first n bytes of s as two little-endian words. s must be
 // Loadable, or be followed in its array by enough bytes to make up Width.
 //
@@ -43,6 +48,15 @@ func Load(s []byte, n int) (a, b uint64) {
 	p := (*[Width]byte)(unsafe.Pointer(unsafe.SliceData(s)))
 	mask := &masks[n]
 	return binary.LittleEndian.Uint64(p[:8]) & mask[0], binary.LittleEndian.Uint64(p[8:]) & mask[1]
+}
+
+// First returns the 8 bytes at the start of s, as a big-endian word. Those past
+// its end are rubbish. s must be Readable.
+//
+//go:nocheckptr
+//go:norace
+func First(s []byte) uint64 {
+	return binary.BigEndian.Uint64((*[8]byte)(unsafe.Pointer(unsafe.SliceData(s)))[:])
 }
 
 // Store appends the first n bytes of two words to dst, which must have Width

@@ -22,7 +22,8 @@ type buffer struct {
 
 type partition struct {
 	open    span // the chunk being filled
-	limit   int  // where that chunk ends
+	limit   int  // how far it may be filled before extend is due
+	end     int  // of that chunk
 	records int
 	full    []span
 }
@@ -42,7 +43,7 @@ func newBuffer(mem []byte, partitions int) *buffer {
 func (b *buffer) add(index int, key, suffix, value []byte, repeats int64) bool {
 	p := &b.partitions[index]
 	size := len(key) + len(suffix) + len(value) + recordOverhead
-	if p.open.end+size > p.limit && !b.openChunk(p, size) {
+	if p.open.end+size > p.limit && !b.extend(p, size) {
 		return false
 	}
 	dst := binary.AppendUvarint(b.mem[:p.open.end], uint64(len(key)+len(suffix)+1))
@@ -65,6 +66,22 @@ func (b *buffer) add(index int, key, suffix, value []byte, repeats int64) bool {
 	return true
 }
 
+// extend makes room in p for a record of the given size. It goes by short steps
+// and prefetches the next, as no processor foresees so many streams of writes.
+func (b *buffer) extend(p *partition, recordSize int) bool {
+	const lines = 8
+	if p.open.end+recordSize > p.end && !b.openChunk(p, recordSize) {
+		return false
+	}
+	p.limit = min(p.open.end+recordSize+lines*arena.CacheLine, p.end)
+	var offsets [lines/2 + 1]uint32
+	for i := range offsets {
+		offsets[i] = uint32(min(p.limit+2*i*arena.CacheLine, p.end))
+	}
+	prefetch(b.mem, offsets[:], arena.CacheLine)
+	return true
+}
+
 // openChunk gives p a new chunk with room for a record of the given size.
 func (b *buffer) openChunk(p *partition, recordSize int) bool {
 	size, capacity := b.chunkSize, b.chunkSize/minRecordSize
@@ -78,8 +95,8 @@ func (b *buffer) openChunk(p *partition, recordSize int) bool {
 	if p.open.end > p.open.start {
 		p.full = append(p.full, p.open)
 	}
-	p.open, p.limit = span{b.used, b.used}, b.used+size
-	b.used, b.mostRecords = p.limit, mostRecords
+	p.open, p.end = span{b.used, b.used}, b.used+size
+	b.used, b.mostRecords = p.end, mostRecords
 	return true
 }
 

@@ -90,7 +90,11 @@ func (c *Collector) Add(key, value []byte) error {
 }
 
 func (c *Collector) partitionOf(hash uint64) int {
-	return int(uint32(hash) % uint32(c.rules.Partitions))
+	n := uint32(c.rules.Partitions)
+	if n&(n-1) == 0 { // spares a division
+		return int(uint32(hash) & (n - 1))
+	}
+	return int(uint32(hash) % n)
 }
 
 func hashValue(value []byte) uint64 {

@@ -32,7 +32,9 @@ type Merger struct {
 
 // Next moves to the next pair. After it returns false, see Err.
 func (m *Merger) Next() bool {
-	if m.Repeat() {
+	if m.repeats > 0 {
+		m.repeats--
+		m.Pairs++
 		return true
 	}
 	if uint(m.next) >= uint(len(m.batch)) {
@@ -56,15 +58,8 @@ func (m *Merger) Next() bool {
 	return true
 }
 
-// Repeat is Next if the next pair is known to equal this one, and else false.
-func (m *Merger) Repeat() bool {
-	if m.repeats == 0 {
-		return false
-	}
-	m.repeats--
-	m.Pairs++
-	return true
-}
+// HasRepeats reports whether the next pair is known to equal this one.
+func (m *Merger) HasRepeats() bool { return m.repeats > 0 }
 
 // Err is why Next returned false, or nil at the end of the stream.
 func (m *Merger) Err() error { return m.err }

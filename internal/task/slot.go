@@ -17,6 +17,8 @@ import (
 // checkInterval is how often an attempt publishes its progress.
 const checkInterval = 25 * time.Millisecond
 
+const maxBallast = 8 << 20
+
 // A Slot runs attempts one at a time, in the same memory.
 type Slot struct {
 	Job      *Job
@@ -28,6 +30,10 @@ type Slot struct {
 	// Fetch gets a reduce its segment of every map's output, in map order. It
 	// leaves in a.Workspace.Memory only what it has not used.
 	Fetch func(a *Attempt) ([]shuffle.Segment, error)
+
+	// With the data outside it, the heap is so small that the collector would
+	// hardly rest. It counts ballast as live, and so waits for more garbage.
+	ballast []byte
 }
 
 // MapOutputPath is where a worker keeps the output of a map attempt.
@@ -49,6 +55,9 @@ func (s *Slot) Run(ctx context.Context, spec Spec, progress *Progress) Result {
 	ctx, cancel := context.WithCancel(input.WithPulse(ctx, func() { progress.Activity.Add(1) }))
 	defer cancel()
 	a := &Attempt{Spec: spec, Settings: s.Settings, Context: ctx, Progress: progress, slot: s, counters: map[string]*int64{}}
+	if s.ballast == nil {
+		s.ballast = make([]byte, min(len(s.Memory)/64, maxBallast))
+	}
 	a.Workspace = shuffle.Workspace{Disk: disk.From(ctx), Dir: TempDir(s.Scratch, spec.ID), Memory: s.Memory, MaxOpen: s.MaxOpen, Tick: a.Tick}
 
 	// User code gets a goroutine of its own, as it may call runtime.Goexit.
