@@ -169,6 +169,7 @@ func (c *Coordinator) Abandon(ctx context.Context, cause error) error {
 
 // Suspend leaves the job for a resumption.
 func (c *Coordinator) Suspend() {
+	c.journal.finish()
 	c.settle()
 	c.claim.Release()
 }

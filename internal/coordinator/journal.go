@@ -21,6 +21,7 @@ const (
 	// journalPause parts one write from the next, unless the job waits for that.
 	// Short tasks then share a sync, and a crash costs little more.
 	journalPause = 20 * time.Millisecond
+	journalGrace = 5 * time.Second
 )
 
 // An entry is one of three things: the job's header, which comes first; a
@@ -105,7 +106,6 @@ type journal struct {
 	last    *batch // the latest that has any
 	wake    chan struct{}
 	hurry   chan struct{} // cuts a pause short
-	stop    chan struct{}
 	stopped chan struct{}
 	close   func()
 }
@@ -120,21 +120,20 @@ func newBatch() *batch { return &batch{written: make(chan struct{})} }
 
 var errJournalClosed = errors.New("the job has ended")
 
-func newJournal(store func([]entry) error, fail func(error)) *journal {
-	j := &journal{
-		next: newBatch(), wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
-		stop: make(chan struct{}), stopped: make(chan struct{}),
-	}
-	j.close = sync.OnceFunc(func() {
-		close(j.stop)
+// newJournal goes on writing after ctx has ended, until it is closed.
+func newJournal(ctx context.Context, store func(context.Context, []entry) error, fail func(error)) *journal {
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	j := &journal{next: newBatch(), wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stopped: make(chan struct{})}
+	j.close = func() {
+		stop()
 		<-j.stopped
-	})
+	}
 	go func() {
 		defer close(j.stopped)
 		var err error // after one, nothing more is written: the journal must have no gap
 		for {
 			select {
-			case <-j.stop:
+			case <-ctx.Done():
 				return
 			case <-j.wake:
 			}
@@ -143,14 +142,14 @@ func newJournal(store func([]entry) error, fail func(error)) *journal {
 			j.next = newBatch()
 			j.mu.Unlock()
 			if err == nil && len(b.entries) > 0 {
-				if err = store(b.entries); err != nil {
+				if err = store(ctx, b.entries); err != nil {
 					fail(err)
 				}
 			}
 			b.err = err
 			close(b.written)
 			select {
-			case <-j.stop:
+			case <-ctx.Done():
 			case <-j.hurry:
 			case <-time.After(journalPause):
 			}
@@ -171,6 +170,13 @@ func (j *journal) add(e entry) {
 func (j *journal) sync(ctx context.Context) error {
 	signal(j.hurry)
 	return j.await(ctx)
+}
+
+// finish gives the entries that are still queued a little time to be written.
+func (j *journal) finish() {
+	ctx, cancel := context.WithTimeout(context.Background(), journalGrace)
+	defer cancel()
+	_ = j.sync(ctx) // what is not written is only done again
 }
 
 // await waits until all that has been added is durable.

@@ -20,7 +20,7 @@ func (c *Coordinator) open(ctx context.Context) error {
 	if err := c.claimOutput(ctx, found); err != nil {
 		return errors.Join(findErr, err)
 	}
-	c.journal = newJournal(func(entries []entry) error { return c.store(ctx, entries) }, c.Fail)
+	c.journal = newJournal(ctx, c.store, c.Fail)
 	var err error
 	if c.history, err = readHistory(c.claim.Journal()); err == nil {
 		err = c.begin(ctx, found, findErr)
