@@ -20,7 +20,8 @@ type ClassicJob struct {
 
 // Classic runs the textbook functions unchanged. mapper is given a file's name
 // and the whole lines of one split of it; reducer, a key and all its values.
-// What those take in memory is outside the job's budget.
+// What those take in memory is outside the job's budget. The slice of values is
+// valid only during the call.
 func Classic(mapper func(key, value string) []KeyValue, reducer func(key string, values []string) string) ClassicJob {
 	return classic(Map(NewSource(input.Text()), func(split Document, out *Emitter[string, string]) error {
 		for _, pair := range mapper(split.Name, string(split.Text)) {

@@ -48,8 +48,8 @@ func (s Source[T]) Named(name string) Source[T] {
 // are, several times faster than [bytes.FieldsSeq] does.
 func Words(text []byte) iter.Seq[[]byte] { return scan.Words(text) }
 
-// Cut slices text around its first separator, as [bytes.Cut] does, but several
-// times faster on fields as short as a log's.
+// Cut slices text around its first separator, as [bytes.Cut] does, but
+// faster on fields as short as a log's.
 func Cut(text []byte, separator byte) (before, after []byte, found bool) {
 	return scan.Cut(text, separator)
 }
