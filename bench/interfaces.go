@@ -33,7 +33,7 @@ var interfaces = []workload{
 	{name: "grep-literal", input: records, ordered: true, contenders: []contender{quern("quern grep hello"), gnuGrep("-F hello")}},
 	{name: "grep-regexp", input: records, ordered: true, contenders: []contender{quern("quern grep '[a-m]+ping.*z'"), gnuGrep("-E '[a-m]+ping.*z'")}},
 
-	streaming("streaming-cat", records, "-mapper cat -reducer cat"),
+	streaming("streaming-cat", records, "-mapper cat -reducer cat", gnuSort),
 	streaming("streaming-python", text.times(0.1), `-mapper "$PYTHON $PWD/bench/peers/words.py" -reducer "$PYTHON $PWD/bench/peers/words.py reduce"`),
 
 	{name: "words-slots", input: text, contenders: slotsAndWorkers("quern wordcount")},
@@ -63,14 +63,14 @@ func writing(format, options string) workload {
 
 // streaming gives Quern and Hadoop the same command line, with a map and a
 // reduce at a time for each core.
-func streaming(name string, in input, programs string) workload {
+func streaming(name string, in input, programs string, others ...contender) workload {
 	arguments := ` -D mapreduce.local.map.tasks.maximum="$CORES" -D mapreduce.local.reduce.tasks.maximum="$CORES"` +
 		` -D mapreduce.task.io.sort.mb=256 -D mapreduce.reduce.input.buffer.percent=0.7 -D io.file.buffer.size=131072` +
 		` -numReduceTasks "$CORES" -input "$IN" -output "$OUT" ` + programs
-	return workload{name: name, input: in, contenders: []contender{
+	return workload{name: name, input: in, contenders: append([]contender{
 		{name: "Quern", script: "exec quern streaming" + arguments, hostsScripts: true},
 		hadoop("org.apache.hadoop.streaming.HadoopStreaming" + arguments),
-	}}
+	}, others...)}
 }
 
 func slotsAndWorkers(command string) []contender {
