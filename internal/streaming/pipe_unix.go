@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -19,7 +21,12 @@ type pipeEnd struct {
 	capacity int
 }
 
+// A goroutine that waits in a system call keeps its processor for a while. So
+// that the others can go on, there is one for each of a slot's three pipes.
+var addProcessors = sync.OnceFunc(func() { runtime.GOMAXPROCS(3 * runtime.GOMAXPROCS(0)) })
+
 func newPipe(toChild bool) (near pipeEnd, far *os.File, err error) {
+	addProcessors()
 	var fds [2]int
 	syscall.ForkLock.RLock() // or another child could inherit them
 	if err = unix.Pipe(fds[:]); err == nil {
