@@ -22,7 +22,9 @@ const (
 	sampleWindowSize          = 16 << 10
 )
 
-func defaultSplitSize(bytes int64) int64 { return min(max(bytes/16+1, minSplitSize), maxSplitSize) }
+// defaultSplitSize is a little over a sixteenth, so that of several files of
+// about one size the larger are not cut once more than the rest.
+func defaultSplitSize(bytes int64) int64 { return min(max(bytes/31*2, minSplitSize), maxSplitSize) }
 
 // defaultReducers gives a reduce task 16 MiB of input until there are 32 of
 // them, and 128 MiB once they have grown to that.

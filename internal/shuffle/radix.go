@@ -1,9 +1,9 @@
 package shuffle
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"github.com/quern/quern/internal/arena"
 	"github.com/quern/quern/internal/short"
@@ -192,7 +192,7 @@ func (s *sorter) finish(entries []entry, depth int) {
 		entries[j] = e
 	}
 	if tied && len(entries) > 2 {
-		touch(s.records, entries, depth+wordBytes)
+		touch(s.records, entries, depth+wordBytes, depth+wordBytes)
 	}
 	for start := 0; tied && start < len(entries); {
 		word, end := entries[start].word, start+1
@@ -208,46 +208,48 @@ func (s *sorter) finish(entries []entry, depth int) {
 	}
 }
 
-// descend reloads entries whose words all tie, from further along their keys.
-// It returns the new depth and the bits that vary there.
+// descend reloads entries whose words all tie, from the first place at which
+// their keys differ. It returns that depth and the bits that vary there.
 func (s *sorter) descend(entries []entry, depth int) (int, uint64) {
 	depth += wordBytes
-	if varying := s.load(entries, depth); varying != 0 || byte(entries[0].word) != keyGoesOn {
-		return depth, varying
-	}
-	// Two ties in a row suggest a long shared prefix: skip it in one step.
 	shared := s.key(entries[0])[depth:]
-	for _, e := range entries[1:] {
-		shared = shared[:commonPrefix(shared, s.key(e)[depth:])]
+	if len(shared) < keyGoesOn {
+		shared = nil
 	}
-	return depth + len(shared), s.load(entries, depth+len(shared))
-}
-
-// load sets the words for depth and returns the bits that vary.
-func (s *sorter) load(entries []entry, depth int) uint64 {
-	var some, all uint64 = 0, 1<<64 - 1
-	records := s.records
-	for part := range slices.Chunk(entries, maxStretch) {
+	// A record is fetched once, for both steps, unless a later one shortens shared.
+	stale := 0
+	for start := 0; start < len(entries); start += maxStretch {
+		part := entries[start:min(start+maxStretch, len(entries))]
 		if len(part) > smallSort {
-			touch(records, part, depth)
+			touch(s.records, part, depth, depth+len(shared))
 		}
-		for i := range part {
-			e := &part[i]
-			word := sortWord(records, int(e.offset)+depth, int(e.length)-depth)
-			e.word, some, all = word, some|word, all&word
+		for i := 0; i < len(part) && len(shared) > 0; i++ {
+			if rest := s.key(part[i])[depth:]; !bytes.HasPrefix(rest, shared) {
+				shared, stale = shared[:commonPrefix(shared, rest)], start
+			}
 		}
+		s.load(part, depth+len(shared))
 	}
-	return some ^ all
+	s.load(entries[:stale], depth+len(shared))
+	return depth + len(shared), varyingBits(entries)
 }
 
-// touch brings the keys' bytes at depth into the cache. In so short a loop,
-// the processor waits for dozens of them at once.
+// load sets the words for depth.
+func (s *sorter) load(entries []entry, depth int) {
+	records := s.records
+	for i := range entries {
+		e := &entries[i]
+		e.word = sortWord(records, int(e.offset)+depth, int(e.length)-depth)
+	}
+}
+
+// touch brings the keys' bytes at two depths into the cache. In so short a
+// loop, the processor waits for dozens of them at once.
 //
 //go:noinline
-func touch(records []byte, entries []entry, depth int) (sum uint64) {
-	records = records[depth:]
-	for i := range entries {
-		sum += binary.LittleEndian.Uint64(records[entries[i].offset:])
+func touch(records []byte, entries []entry, near, far int) (sum byte) {
+	for _, e := range entries {
+		sum += records[int(e.offset)+near] + records[e.offset+min(uint32(far+wordBytes), e.length)]
 	}
 	return sum
 }

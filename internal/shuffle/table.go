@@ -78,9 +78,10 @@ const (
 	// MaxTableValue is the size of the largest V that is worth a table.
 	MaxTableValue = 256
 
-	// After trialPairs, fewer than one repeat in trialRatio means millions of
-	// distinct keys, more than a table holds. It then rests for bypassPairs.
+	// After trialPairs, or trialBytes of long keys, fewer than one repeat in
+	// trialRatio means more distinct keys than a table holds. It then rests.
 	trialPairs  = 64 << 10
+	trialBytes  = 4 << 20
 	trialRatio  = 50
 	bypassPairs = 4 << 20
 )
@@ -205,22 +206,21 @@ func (t *Table[V]) Advance() {
 	t.out.digest += digest
 	if t.bypass > 0 {
 		t.bypass -= int(f.size)
-		for i := range f.pairs[:f.size] {
-			t.passSlot(&f.pairs[i], f.longKeys)
-		}
-		f.size, f.longKeys = 0, f.longKeys[:0]
+		t.passBatch(f, f.longKeys)
 		return
 	}
 	prefetch(t.memory, f.homes[:f.size], slotSize-1)
 
-	before := t.pairs
+	onTrial := t.isOnTrial()
 	t.insert(t.waiting)
 	t.filling, t.waiting = t.waiting, f
 	full := t.keys > len(t.slots)/8*5 || len(t.longKeys) > cap(t.longKeys)-keyReserve
-	if tried := before < trialPairs && t.pairs >= trialPairs; full || tried && t.pairs-t.keys < t.pairs/trialRatio {
+	if full || onTrial && !t.isOnTrial() && t.pairs-t.keys < t.pairs/trialRatio {
 		t.makeRoom()
 	}
 }
+
+func (t *Table[V]) isOnTrial() bool { return t.pairs < trialPairs && len(t.longKeys) < trialBytes }
 
 // makeRoom empties the table, and then lets it grow, go on or rest.
 func (t *Table[V]) makeRoom() {
@@ -272,7 +272,8 @@ func (t *Table[V]) probe(pair *slot[V], home uint32, longKeys []byte) *slot[V] {
 	}
 }
 
-// drain moves every key to the collector.
+// drain moves every key to the collector. The batches must be empty: it uses
+// them to prefetch the long keys.
 func (t *Table[V]) drain() {
 	for start := 0; t.keys > 0; start += 64 {
 		// Which slots are in use is unpredictable, so it is found without a branch.
@@ -281,12 +282,27 @@ func (t *Table[V]) drain() {
 			used |= (slots[i].b | -slots[i].b) >> 63 << i
 		}
 		for t.keys -= bits.OnesCount64(used); used != 0; used &= used - 1 {
-			s := &slots[bits.TrailingZeros64(used)]
-			t.passSlot(s, t.longKeys)
+			s, f := &slots[bits.TrailingZeros64(used)], t.filling
+			if s.b < longTag {
+				t.passSlot(s, nil)
+			} else if f.pairs[f.size], f.homes[f.size], f.size = *s, uint32(s.b), f.size+1; f.size == batchSize {
+				prefetch(t.longKeys, f.homes[:], arena.CacheLine-1)
+				t.passBatch(t.waiting, t.longKeys)
+				t.filling, t.waiting = t.waiting, f
+			}
 			s.b = 0
 		}
 	}
+	t.passBatch(t.waiting, t.longKeys)
+	t.passBatch(t.filling, t.longKeys)
 	t.pairs, t.longKeys = 0, t.longKeys[:0]
+}
+
+func (t *Table[V]) passBatch(from *batch[V], longKeys []byte) {
+	for i := range from.pairs[:from.size] {
+		t.passSlot(&from.pairs[i], longKeys)
+	}
+	from.size, from.longKeys = 0, from.longKeys[:0]
 }
 
 func (t *Table[V]) passSlot(s *slot[V], longKeys []byte) {
