@@ -8,7 +8,8 @@ package shuffle
 //go:noescape
 func prefetch(mem []byte, offsets []uint32, reach uint32)
 
-// prefetchEntries does the same for the start, middle and end of each key.
+// prefetchEntries does the same for the start, middle and end of each key. The
+// end includes the slack, as even a load that ignores those bytes waits for them.
 //
 //go:noescape
 func prefetchEntries(records []byte, entries []entry)

@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // func prefetch(mem []byte, offsets []uint32, reach uint32)
@@ -34,6 +35,7 @@ TEXT ·prefetchEntries(SB), NOSPLIT, $0-48
 loop:
 	MOVL       8(DI), AX
 	MOVL       12(DI), DX
+	ADDL       $const_slack, DX
 	ADDQ       SI, AX
 	PREFETCHT0 (AX)
 	PREFETCHT0 (AX)(DX*1)

@@ -18,7 +18,8 @@ func prefetch(mem []byte, offsets []uint32, reach uint32) { touchOffsets(mem, of
 //go:noinline
 func touchEntries(records []byte, entries []entry) (sum byte) {
 	for _, e := range entries {
-		sum += records[e.offset] + records[e.offset+e.length/2] + records[e.offset+e.length]
+		reach := e.length + slack
+		sum += records[e.offset] + records[e.offset+reach/2] + records[e.offset+reach]
 	}
 	return sum
 }

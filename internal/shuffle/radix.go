@@ -249,7 +249,7 @@ func (s *sorter) load(entries []entry, depth int) {
 //go:noinline
 func touch(records []byte, entries []entry, near, far int) (sum byte) {
 	for _, e := range entries {
-		sum += records[int(e.offset)+near] + records[e.offset+min(uint32(far+wordBytes), e.length)]
+		sum += records[int(e.offset)+near] + records[e.offset+min(uint32(far), e.length)+wordBytes]
 	}
 	return sum
 }
