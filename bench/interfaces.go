@@ -34,7 +34,8 @@ var interfaces = []workload{
 	{name: "grep-regexp", input: records, ordered: true, contenders: []contender{quern("quern grep '[a-m]+ping.*z'"), gnuGrep("-E '[a-m]+ping.*z'")}},
 
 	streaming("streaming-cat", records, "-mapper cat -reducer cat", gnuSort),
-	streaming("streaming-python", text.times(0.1), `-mapper "$PYTHON $PWD/bench/peers/words.py" -reducer "$PYTHON $PWD/bench/peers/words.py reduce"`),
+	python("streaming-python", "mapper"),
+	python("streaming-python-tuned", "tuned_mapper"),
 
 	{name: "words-slots", input: text, contenders: slotsAndWorkers("quern wordcount")},
 	{name: "sort-slots", input: records, ordered: true, contenders: slotsAndWorkers("quern sort")},
@@ -71,6 +72,12 @@ func streaming(name string, in input, programs string, others ...contender) work
 		{name: "Quern", script: "exec quern streaming" + arguments, hostsScripts: true},
 		hadoop("org.apache.hadoop.streaming.HadoopStreaming" + arguments),
 	}, others...)}
+}
+
+// python is a word count without a combiner.
+func python(name, mapper string) workload {
+	const script = `"$PYTHON $PWD/bench/peers/words.py `
+	return streaming(name, text.times(0.1), "-mapper "+script+mapper+`" -reducer `+script+`reducer"`)
 }
 
 func slotsAndWorkers(command string) []contender {

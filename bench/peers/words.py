@@ -1,13 +1,25 @@
-"""A Streaming word count: the mapper, or with an argument the reducer."""
+"""A Streaming word count. Its argument names the function to run."""
 import sys
 from itertools import groupby
 
-write = sys.stdout.write
-if len(sys.argv) == 1:
+
+def mapper():
+    for line in sys.stdin:
+        for word in line.split():
+            print(word, 1, sep="\t")
+
+
+def tuned_mapper():
+    write = sys.stdout.write
     for line in sys.stdin:
         for word in line.split():
             write(word + "\t1\n")
-else:
+
+
+def reducer():
     pairs = (line.split("\t") for line in sys.stdin)
     for word, group in groupby(pairs, key=lambda pair: pair[0]):
-        write(f"{word}\t{sum(int(count) for _, count in group)}\n")
+        print(word, sum(int(count) for _, count in group), sep="\t")
+
+
+globals()[sys.argv[1]]()
