@@ -3,4 +3,4 @@
 package streaming
 
 // enlarge returns the least that a pipe holds, which only Linux can change.
-func enlarge(int) int { return 16 << 10 }
+func enlarge(_, _ int) int { return 16 << 10 }

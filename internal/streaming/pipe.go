@@ -16,7 +16,9 @@ const (
 	// lingering is how long a pipe may stay open and silent after the program
 	// has exited. Until then, what the program left running may still print.
 	lingering = 3 * time.Second
-	maxNap    = 8 * time.Millisecond
+	minNap    = 200 * time.Microsecond
+	slowNap   = 2 * time.Millisecond
+	maxNap    = 16 * time.Millisecond
 )
 
 var (
@@ -32,6 +34,8 @@ type pipe struct {
 	tick      func() error
 	exited    *atomic.Bool // the program has
 	nap       time.Duration
+	moved     int // since the last nap
+	widened   bool
 	abandoned bool // reading ended at a silence rather than at the end
 }
 
@@ -58,23 +62,35 @@ func (p *pipe) Read(data []byte) (int, error) {
 	return 0, io.EOF
 }
 
-// move transfers what it can. After a trickle it naps first: a script that
-// prints line by line would otherwise wake Quern for each, at a cost to both.
+// move transfers what it can. Once it has caught up with a slow program it naps:
+// one that prints line by line would otherwise wake Quern for each, at a cost to both.
 func (p *pipe) move(data []byte) (int, error) {
 	if err := p.ctx.Err(); err != nil {
 		return 0, err
 	}
-	if !p.exited.Load() {
+	if p.moved == 0 && p.nap > minNap && !p.exited.Load() {
 		time.Sleep(p.nap)
 	}
 	n, err := p.transfer(data)
-	switch {
-	case err != nil:
+	if err != nil {
 		return 0, err
-	case n >= p.capacity/3:
-		p.nap = 0
-	case n < p.capacity/8 && n < len(data):
-		p.nap = min(2*p.nap+maxNap/32, maxNap)
+	}
+	if p.moved += n; n < len(data) {
+		p.adjustNap()
 	}
 	return n, p.tick()
+}
+
+// adjustNap aims for the program to get through half of the pipe in one nap.
+func (p *pipe) adjustNap() {
+	switch {
+	case p.moved >= p.capacity/4*3:
+		p.nap /= 2
+	case p.moved < p.capacity/2:
+		p.nap = min(p.nap+p.nap/4+minNap/2, maxNap)
+	}
+	if p.moved = 0; p.nap > slowNap && !p.widened {
+		p.widened = true
+		p.widen()
+	}
 }

@@ -19,4 +19,6 @@ func newPipe(toChild bool) (near pipeEnd, far *os.File, err error) {
 	return pipeEnd{file: r, transfer: r.Read}, w, err
 }
 
+func (*pipeEnd) widen() {}
+
 func (e *pipeEnd) close() { _ = e.file.Close() }
