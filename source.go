@@ -53,3 +53,6 @@ func Words(text []byte) iter.Seq[[]byte] { return scan.Words(text) }
 func Cut(text []byte, separator byte) (before, after []byte, found bool) {
 	return scan.Cut(text, separator)
 }
+
+// Atoi is [strconv.Atoi] for bytes, which it reads eight at a time.
+func Atoi(text []byte) (int, error) { return scan.Atoi(text) }

@@ -7,7 +7,6 @@ package main
 import (
 	"flag"
 	"iter"
-	"strconv"
 	"time"
 
 	"github.com/quern/quern"
@@ -21,7 +20,7 @@ func parseEvent(line []byte, out *quern.Emitter[[]byte, int]) error {
 	}
 	user, rest, _ := quern.Cut(line, '\t')
 	field, _, _ := quern.Cut(rest, '\t')
-	second, err := strconv.Atoi(string(field))
+	second, err := quern.Atoi(field)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func AfterLineEnd(text []byte, end int) int {
 func LastLineEnd(text []byte) int {
 	for ; len(text) >= 8; text = text[:len(text)-8] {
 		x := binary.LittleEndian.Uint64(text[len(text)-8:])
-		if found := bytesEqual(x, '\n') | bytesEqual(x, '\r'); found != 0 {
+		if found := BytesEqual(x, '\n') | BytesEqual(x, '\r'); found != 0 {
 			return len(text) - 1 - bits.LeadingZeros64(found)/8
 		}
 	}

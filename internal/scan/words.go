@@ -66,7 +66,7 @@ func findEdgesPortable(w *window, text []byte, afterSpace int) (n int, hasLeads 
 	clear(w.leads[:])
 	afterWord := uint64(1 - afterSpace)
 	for at := 0; at < windowSize && at <= len(text); at += 8 {
-		x := uint64(' ' * eachByte)
+		x := uint64(' ' * EachByte)
 		if at+8 <= len(text) {
 			x = binary.LittleEndian.Uint64(text[at:])
 		} else {
@@ -74,14 +74,14 @@ func findEdgesPortable(w *window, text []byte, afterSpace int) (n int, hasLeads 
 				x = x<<8 | uint64(text[i])
 			}
 		}
-		if x&highBits != 0 {
-			leads := gather(bytesEqual(x, 0xc2) | bytesBetween(x^highBits, 0xe1-0x80, 0xe3-0x80))
+		if x&HighBits != 0 {
+			leads := Gather(BytesEqual(x, 0xc2) | bytesBetween(x^HighBits, 0xe1-0x80, 0xe3-0x80))
 			w.leads[at/stepSize] |= uint32(leads) << (at % stepSize)
 			hasLeads = hasLeads || leads != 0
 		}
-		words := gather(bytesEqual(x, ' ')|bytesBetween(x, '\t', '\r')) ^ 0xff
+		words := Gather(BytesEqual(x, ' ')|bytesBetween(x, '\t', '\r')) ^ 0xff
 		edges := uint8(words ^ (words<<1 | afterWord))
-		binary.LittleEndian.PutUint64(w.edges[uint8(n):], places[edges]+uint64(at)*eachByte)
+		binary.LittleEndian.PutUint64(w.edges[uint8(n):], places[edges]+uint64(at)*EachByte)
 		n, afterWord = n+bits.OnesCount8(edges), words>>7
 	}
 	return n, hasLeads

@@ -6,12 +6,9 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"reflect"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"github.com/quern/quern/internal/input"
 	"github.com/quern/quern/internal/input/table/tabletest"
@@ -57,30 +54,6 @@ func TestCellsParseOrAreRefused(t *testing.T) {
 	checkCells[[2]byte](t, map[string]string{"01fF": "[1 255]", "01": "...not 2 bytes in hexadecimal", "0x1f": "...in hexadecimal", "": empty})
 	checkCells[[2]int](t, map[string]string{"[1, 2]": "[1 2]", "[1]": "...not a JSON array of 2", "[1,2,3]": "...array of 2", "": empty})
 	checkCells[[]int](t, map[string]string{"[1, 2]": "[1 2]", "": "[]", "[1,null]": "index 1: " + empty, "[1]]": "...malformed..."})
-}
-
-func FuzzNumbers(f *testing.F) {
-	for _, text := range []string{"0", ".5", "5.", "1.2.3", "12345678", "1234567.8", "0.1234567890123", "9007199254740993", "1234567:9"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) { checkShortNumber(t, text) })
-}
-
-func TestShortNumbersReadAsInStrconv(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		checkShortNumber(t, rapid.StringMatching(`[0-9]{0,10}[./:]?[0-9]{0,10}`).Draw(t, "text"))
-	})
-}
-
-func checkShortNumber(t rapid.TB, text string) {
-	wantInt, err := strconv.ParseUint(text, 10, 64)
-	if got, ok := parseDigits([]byte(text)); ok != (err == nil && len(text) <= 16) || ok && got != wantInt {
-		t.Errorf("%q: got %v, %v", text, got, ok)
-	}
-	wantFloat, err := strconv.ParseFloat(text, 64)
-	if got, ok := parseShortDecimal([]byte(text)); ok && (got != wantFloat || err != nil) {
-		t.Errorf("%q: got %v, want %v, %v", text, got, wantFloat, err)
-	}
 }
 
 func TestRowsMayBeKept(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/quern/quern/internal/scan"
 )
 
 // The skip functions check the JSON at text[at] and return where it ends. If it
@@ -109,8 +111,8 @@ func skipString(text []byte, at int) (end int, escaped bool) {
 	for at++; ; {
 		word := wordAt(text, at)
 		// Only the lowest of these bits is sure to be right.
-		quotes, slashes := word^'"'*everyByte, word^'\\'*everyByte
-		special := ((quotes - everyByte) | (slashes - everyByte) | (word - ' '*everyByte)) &^ word & highBits
+		quotes, slashes := word^'"'*scan.EachByte, word^'\\'*scan.EachByte
+		special := ((quotes - scan.EachByte) | (slashes - scan.EachByte) | (word - ' '*scan.EachByte)) &^ word & scan.HighBits
 		if special == 0 {
 			at += 8
 			continue
@@ -162,7 +164,7 @@ func skipNumber(text []byte, at int) int {
 
 func skipDigits(text []byte, start int) int {
 	for at := start; ; at += 8 {
-		if others := nonDigits(wordAt(text, at) ^ zeroDigits); others != 0 {
+		if others := scan.NonDigits(wordAt(text, at)); others != 0 {
 			if at += bits.TrailingZeros64(others) / 8; at == start {
 				return ^at
 			}

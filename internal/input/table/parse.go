@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/quern/quern/internal/scan"
 )
 
 var errEmpty = errors.New("the value is empty or missing (a pointer field would allow that)")
@@ -36,7 +38,7 @@ func cutSign(cell []byte) (rest []byte, sign int) {
 
 func parseInt[T int8 | int16 | int32 | int64](cell []byte) (T, error) {
 	digits, sign := cutSign(cell)
-	if n, ok := parseDigits(digits); ok && T(n) >= 0 && uint64(T(n)) == n {
+	if n, ok := scan.ParseDigits(digits); ok && T(n) >= 0 && uint64(T(n)) == n {
 		return T(sign) * T(n), nil
 	}
 	n, err := strconv.ParseInt(wholePart(cell), 10, 8*int(unsafe.Sizeof(T(0))))
@@ -44,7 +46,7 @@ func parseInt[T int8 | int16 | int32 | int64](cell []byte) (T, error) {
 }
 
 func parseUint[T uint8 | uint16 | uint32 | uint64](cell []byte) (T, error) {
-	if n, ok := parseDigits(cell); ok && uint64(T(n)) == n {
+	if n, ok := scan.ParseDigits(cell); ok && uint64(T(n)) == n {
 		return T(n), nil
 	}
 	n, err := strconv.ParseUint(strings.TrimPrefix(wholePart(cell), "+"), 10, 8*int(unsafe.Sizeof(T(0))))
@@ -54,7 +56,7 @@ func parseUint[T uint8 | uint16 | uint32 | uint64](cell []byte) (T, error) {
 func parseFloat[T float32 | float64](cell []byte) (T, error) {
 	if unsafe.Sizeof(T(0)) == 8 {
 		digits, sign := cutSign(cell)
-		if f, ok := parseShortDecimal(digits); ok {
+		if f, ok := scan.ParseShortDecimal(digits); ok {
 			return T(sign) * T(f), nil
 		}
 	}
@@ -126,7 +128,7 @@ var yearLastDate = regexp.MustCompile(`^\s*\d\d?[-/.]\d\d?[-/.]\d\d`)
 type timeParser struct{ last int }
 
 func (p *timeParser) parse(cell []byte) (time.Time, error) {
-	if t, ok := parseUTC(cell); ok {
+	if t, ok := scan.ParseUTC(cell); ok {
 		return t, nil
 	}
 	text := strings.TrimSpace(view(cell))

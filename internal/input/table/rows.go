@@ -9,6 +9,7 @@ import (
 
 	"github.com/quern/quern/internal/codec"
 	"github.com/quern/quern/internal/input"
+	"github.com/quern/quern/internal/scan"
 )
 
 // A rowReader yields each row as a struct.
@@ -129,12 +130,12 @@ func (b *batchBinder) bindText(column int) {
 			*(*string)(to) = b.strings.Keep(cell)
 			continue
 		case plainInt:
-			if n, ok := parseDigits(cell); ok {
+			if n, ok := scan.ParseDigits(cell); ok {
 				*(*uint64)(to) = n
 				continue
 			}
 		case plainFloat:
-			if x, ok := parseShortDecimal(cell); ok {
+			if x, ok := scan.ParseShortDecimal(cell); ok {
 				*(*float64)(to) = x
 				continue
 			}

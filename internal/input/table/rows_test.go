@@ -13,6 +13,7 @@ import (
 
 	"github.com/quern/quern/internal/input"
 	"github.com/quern/quern/internal/input/table/tabletest"
+	"github.com/quern/quern/internal/scan"
 )
 
 func TestBatchesBindLikeSingleRows(t *testing.T) {
@@ -112,7 +113,7 @@ func TestCommonTimesReadAsInPackageTime(t *testing.T) {
 	quick := 0
 	for seed := range 20_000 {
 		cell := text.Example(seed)
-		got, ok := parseUTC([]byte(cell))
+		got, ok := scan.ParseUTC([]byte(cell))
 		if !ok {
 			continue
 		}
@@ -122,7 +123,7 @@ func TestCommonTimesReadAsInPackageTime(t *testing.T) {
 		}
 		quick++
 	}
-	if _, ok := parseUTC([]byte(time.Unix(1e9, 5).UTC().Format(time.RFC3339Nano))); !ok || quick < 100 {
+	if _, ok := scan.ParseUTC([]byte(time.Unix(1e9, 5).UTC().Format(time.RFC3339Nano))); !ok || quick < 100 {
 		t.Errorf("only %d times took the shortcut", quick)
 	}
 }
