@@ -235,3 +235,17 @@ func TestHungAttemptIsTriedAgain(t *testing.T) {
 		return nil
 	}), o, "a\n")
 }
+
+func TestAliveKeepsALongRecordFromCountingAsAHang(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	o := s.text("a\n")
+	o.TaskTimeout, o.MaxAttempts = 2*time.Second, 1
+	s.want(onLine(func(_ string, out *lineEmitter) error {
+		for range 40 {
+			time.Sleep(o.TaskTimeout / 20)
+			out.Alive()
+		}
+		return nil
+	}), o, "a\n")
+}

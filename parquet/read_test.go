@@ -15,6 +15,7 @@ import (
 
 	pq "github.com/parquet-go/parquet-go"
 
+	"github.com/quern/quern"
 	"github.com/quern/quern/internal/input/table"
 	"github.com/quern/quern/internal/input/table/tabletest"
 )
@@ -91,6 +92,23 @@ func libraryFile[T any](t testing.TB, rows []T, options ...pq.WriterOption) stri
 		t.Fatal(err)
 	}
 	return tabletest.Write(t, "f.parquet", file.String())
+}
+
+func TestRowsReadsAFileOfAnyName(t *testing.T) {
+	type row struct{ ID int }
+	file, err := os.ReadFile("testdata/duckdb.parquet")
+	if err != nil {
+		t.Fatal(err)
+	}
+	job := quern.Map(Rows[row](), func(r row, out *quern.Emitter[int, int]) error {
+		out.Emit(r.ID, 1)
+		return nil
+	}).Combine(quern.Sum)
+	var got strings.Builder
+	_, err = quern.Run(t.Context(), job, quern.Options{Inputs: []string{tabletest.Write(t, "rows.csv", string(file))}, Stdout: &got})
+	if err != nil || got.String() != "1\t40\n2\t40\n3\t40\n" {
+		t.Errorf("got %q, %v", &got, err)
+	}
 }
 
 func TestReadsIntoStructs(t *testing.T) {
