@@ -26,6 +26,8 @@ const (
 	maxDigitBits = 12
 	// maxStretch is about how many entries are finished at a time.
 	maxStretch = 256
+	// firstStep is how many bytes of tied keys are compared at first.
+	firstStep = 256
 	// Records are prefetched a few at a time, as a processor drops the
 	// prefetches that it has no room for, and lookahead entries early.
 	readBatch = 8
@@ -212,10 +214,23 @@ func (s *sorter) finish(entries []entry, depth int) {
 // their keys differ. It returns that depth and the bits that vary there.
 func (s *sorter) descend(entries []entry, depth int) (int, uint64) {
 	depth += wordBytes
-	shared := s.key(entries[0])[depth:]
-	if len(shared) < keyGoesOn {
-		shared = nil
+	// Keys are compared in doubling steps. Or else each key that leaves a long
+	// prefix early would have all the others compared to their ends in vain.
+	for step := firstStep; ; step *= 2 {
+		shared := s.key(entries[0])[depth:]
+		if len(shared) < keyGoesOn {
+			shared = nil
+		}
+		n := s.skip(entries, depth, shared[:min(len(shared), step)])
+		if depth += n; n < step {
+			return depth, varyingBits(entries)
+		}
 	}
+}
+
+// skip loads the words that follow as much of shared as every key has at depth,
+// and returns how much that is.
+func (s *sorter) skip(entries []entry, depth int, shared []byte) int {
 	// A record is fetched once, for both steps, unless a later one shortens shared.
 	stale := 0
 	for start := 0; start < len(entries); start += maxStretch {
@@ -231,7 +246,7 @@ func (s *sorter) descend(entries []entry, depth int) (int, uint64) {
 		s.load(part, depth+len(shared))
 	}
 	s.load(entries[:stale], depth+len(shared))
-	return depth + len(shared), varyingBits(entries)
+	return len(shared)
 }
 
 // load sets the words for depth.
