@@ -159,3 +159,95 @@ func TestTallyChangesOnlyTheSize(t *testing.T) {
 		}
 	}
 }
+
+// The runs of one value are long enough to start a tally, or just too short.
+func TestTallyUnderAnyRules(t *testing.T) {
+	for seed := range uint64(16) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		pick := func(from ...int) int { return from[random.IntN(len(from))] }
+		rules := Rules{Partitions: pick(1, 3, 8), Maps: pick(0, 1, 2), SortValues: pick(0, 1) == 1, InputSize: int64(pick(0, 1<<30))}
+		place := func(key []byte) int { return int(uint32(Hash(key)) % uint32(rules.Partitions)) }
+		switch pick(0, 0, 1, 2) {
+		case 1:
+			place = func(key []byte) int { return len(key) % rules.Partitions }
+			rules.Partition = func(key []byte) (int, error) { return place(key), nil }
+		case 2:
+			rules.Partitions, rules.Ranges = 3, NewRanges([][]byte{[]byte("\x001"), []byte("5")})
+			place = rules.Ranges.Of
+		}
+		ws := workspace(t.TempDir(), pick(64<<10, 300<<10, 8<<20), pick(2, 16))
+		want, huge := make([]pairs, rules.Partitions), strings.Repeat("h", 70<<10)
+		emit := func(c *Collector) {
+			distinct, widest, value := pick(1, 50, 3000, 1<<30), pick(0, 14, 30), strings.Repeat("\x00", pick(0, 1, 15, 16))
+			same := pick(0, watchedPairs-1, watchedPairs, watchedPairs+1, 3*watchedPairs)
+			for i := range same + pick(0, 1, 500) {
+				n := random.IntN(distinct)
+				p := pair{strings.Repeat("\x00", n%(widest+1)) + fmt.Sprint(n)[min(n%7/6, 1):], value}
+				if i%10_000 == 9_999 {
+					p.key = huge
+				}
+				if i >= same {
+					p.value = fmt.Sprint(i)
+				}
+				if err := c.Add([]byte(p.key), []byte(p.value)); err != nil {
+					t.Fatal(err)
+				}
+				partition := place([]byte(p.key))
+				if rules.SortValues {
+					p = pair{key: p.key + p.value}
+				}
+				want[partition] = append(want[partition], p)
+			}
+		}
+		got, _ := shuffleAll(t, rules, ws, emit, emit)
+		for p := range want {
+			if !slices.Equal(got[p], stablySorted(want[p])) {
+				t.Fatalf("seed %d: partition %d differs from a stable sort", seed, p)
+			}
+		}
+		os.RemoveAll(ws.Dir)
+	}
+}
+
+func TestATallyKeepsThePartitionersError(t *testing.T) {
+	refused := errors.New("refused")
+	c := NewCollector(Rules{Partitions: 1, Partition: func(key []byte) (int, error) {
+		if string(key) == "bad" {
+			return 0, refused
+		}
+		return 0, nil
+	}}, workspace(t.TempDir(), 1<<20, 4), 0)
+	for range watchedPairs {
+		_ = c.Add([]byte("good"), nil) // any error comes again from Finish
+	}
+	_ = c.Add([]byte("bad"), nil)
+	if _, err := c.Finish(filepath.Join(c.ws.Dir, "out")); !errors.Is(err, refused) {
+		t.Errorf("Finish returned %v", err)
+	}
+}
+
+func TestNextYieldsEachRepeat(t *testing.T) {
+	ws := workspace(t.TempDir(), 1<<20, 4)
+	emitted := slices.Repeat(pairs{{"b", "1"}, {"", "1"}}, watchedPairs)
+	for maps := range 2 {
+		segment, _ := writeMap(t, ws, Rules{Maps: maps}, maps, emitted)
+		m, err := Merge(ws, []Segment{segment})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got pairs
+		repeats, done := 0, 0.0
+		for m.Next() {
+			if _ = got.Add(m.Key, m.Value); m.HasRepeats() {
+				repeats++
+			}
+			if m.Done() < done || m.Done() > 1 {
+				t.Fatalf("done goes from %v to %v", done, m.Done())
+			}
+			done = m.Done()
+		}
+		if err := m.Close(); err != nil || repeats != watchedPairs-2 || !slices.Equal(got, stablySorted(emitted)) {
+			t.Errorf("%d pairs, of which %d are repeats: %v", len(got), repeats, err)
+		}
+	}
+}
