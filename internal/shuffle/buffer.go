@@ -100,9 +100,13 @@ func (b *buffer) openChunk(p *partition, recordSize int) bool {
 	return true
 }
 
+func (b *buffer) isHalfFull() bool {
+	return sortMemory(b.used, b.mostRecords) > len(b.mem)/2-arena.CacheLine
+}
+
 // lend gives up the last size bytes of memory, unless that would leave too little.
 func (b *buffer) lend(size int) (mem []byte) {
-	if size > len(b.mem)/2 || sortMemory(b.used, b.mostRecords) > len(b.mem)/2-arena.CacheLine {
+	if size > len(b.mem)/2 || b.isHalfFull() {
 		return nil
 	}
 	b.mem, mem = arena.Split(b.mem, len(b.mem)-size)

@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 // sortExactly sorts in just the memory that sortMemory asks for, full of
 // rubbish, so that a read past the records shows.
-func sortExactly(t *testing.T, all pairs) (got pairs, took time.Duration) {
+func sortExactly(t testing.TB, all pairs) (got pairs) {
 	b := newBuffer(make([]byte, 1<<20+2*len(all)*sortCost+2*totalSize(all)), 1)
 	for _, p := range all {
 		if !b.add(0, []byte(p.key), nil, []byte(p.value), 0) {
@@ -23,13 +22,13 @@ func sortExactly(t *testing.T, all pairs) (got pairs, took time.Duration) {
 	for chunk := range b.partitions[0].chunks {
 		mem = append(mem, b.mem[chunk.start:chunk.end]...)
 	}
-	m, start := Merger{sorter: new(sorter)}, time.Now()
+	m := Merger{sorter: new(sorter)}
 	m.sorter.reset(mem[:sortMemory(size, len(all))], size, len(all))
 	m.sorter.index(span{0, size})
 	if err := m.SendTo(&got); err != nil {
 		t.Fatal(err)
 	}
-	return got, time.Since(start)
+	return got
 }
 
 func totalSize(all pairs) (n int) {
@@ -55,29 +54,39 @@ func TestSortFindsLateOutliersInLongPrefixes(t *testing.T) {
 			i := len(all) - 1 - random.IntN(len(all))*random.IntN(2)
 			all[i].key = prefix[:min(nearEdge(), len(prefix))] + strings.Repeat(letter(), random.IntN(2)*nearEdge())
 		}
-		if got, _ := sortExactly(t, all); !slices.Equal(got, stablySorted(all)) {
+		if !slices.Equal(sortExactly(t, all), stablySorted(all)) {
 			t.Fatalf("seed %d: the result differs from a stable sort", seed)
 		}
 	}
 }
 
-func TestKeysThatPrefixEachOtherSortAsFastInEitherOrder(t *testing.T) {
-	longest, all := strings.Repeat("a", 8000), make(pairs, 4000)
+// nestedKeys are each a prefix of the next.
+func nestedKeys(n int) pairs {
+	longest, all := strings.Repeat("a", 2*n), make(pairs, n)
 	for i := range all {
 		all[i].key = longest[:2*i]
 	}
-	falling := slices.Clone(all)
+	return all
+}
+
+func TestSortOfNestedKeysWithTheLongestFirst(t *testing.T) {
+	falling := nestedKeys(1000)
 	slices.Reverse(falling)
-	var ratio float64
-	for range 3 { // in case the machine is busy
-		_, easy := sortExactly(t, all)
-		got, hard := sortExactly(t, falling)
-		if !slices.Equal(got, all) {
-			t.Fatal("the keys are out of order")
-		}
-		if ratio = float64(hard) / float64(easy); ratio < 8 {
-			return
-		}
+	if !slices.Equal(sortExactly(t, falling), nestedKeys(1000)) {
+		t.Error("the keys are out of order")
 	}
-	t.Errorf("with the longest key first, the sort takes %.0f times as long", ratio)
+}
+
+// Both orders should take about as long. Comparing tied keys to their ends
+// would make the second cubic.
+func BenchmarkSortOfNestedKeys(b *testing.B) {
+	all := nestedKeys(4000)
+	for _, order := range []string{"rising", "falling"} {
+		b.Run(order, func(b *testing.B) {
+			for b.Loop() {
+				sortExactly(b, all)
+			}
+		})
+		slices.Reverse(all)
+	}
 }

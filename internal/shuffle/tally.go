@@ -70,7 +70,7 @@ func (c *Collector) watch(key, value []byte) error {
 
 func (c *Collector) startTally() {
 	t := c.tally
-	if t.repeats < t.pairs/4 {
+	if t.repeats < t.pairs/4 || c.buffer.isHalfFull() { // or the table would be outside the budget
 		c.tally = nil
 		return
 	}
