@@ -95,10 +95,14 @@ spaces:
 	XORL      R11, AX
 	SHRL      $31, R11
 	MOVL      R11, R13
+	TESTL     AX, AX
+	JEQ       none
 	LIST
 	LIST
 	LIST
 	LIST
+
+next:
 	ADDQ      $const_stepSize, SI
 	SUBL      $const_stepSize, CX
 	SUBL      $const_stepSize, DX
@@ -106,6 +110,10 @@ spaces:
 	VZEROUPPER
 	MOVQ      BX, n+40(FP)
 	RET
+
+none:
+	LEAQ (R9)(R10*4), R9
+	JMP  next
 
 leads:
 	VPADDB    Y4, Y0, Y1

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"math/bits"
+	"unicode/utf8"
 )
 
 const (
@@ -21,7 +22,7 @@ func Words(text []byte) iter.Seq[[]byte] {
 		start, afterSpace := 0, 1
 		for base := 0; base <= len(text); base += windowSize {
 			n, hasLeads := findEdges(&w, text[base:], afterSpace)
-			if hasLeads || base > 0 {
+			if hasLeads || base > 0 && text[base-1] >= utf8.RuneSelf {
 				n = w.heedWideSpaces(text, base, afterSpace, n)
 			}
 			if afterSpace == 1 {
