@@ -134,6 +134,12 @@ func (s *sorter) sortMore() bool {
 			s.sorted = part
 			return true
 		}
+		// While entries are in the order of their records, fuller words come cheap.
+		if shared := bits.LeadingZeros64(varying) / 8; len(part) == len(s.marks) && shared > 2 && byte(varying) == 0 && byte(part[0].word) == keyGoesOn {
+			b.depth += shared
+			s.load(part, b.depth)
+			varying = varyingBits(part)
+		}
 		s.distribute(b, varying)
 	}
 	return false
