@@ -189,6 +189,10 @@ func (s *sorter) distribute(b bucket, varying uint64) {
 func (s *sorter) finish(entries []entry, depth int) {
 	tied := false
 	for i := 1; i < len(entries); i++ {
+		// The records, which ties will need, arrive while this loop mispredicts its branches.
+		if i%readBatch == 1 && len(entries) > readBatch {
+			prefetchEntries(s.records, entries[i-1:min(i-1+readBatch, len(entries))])
+		}
 		e, j := entries[i], i
 		for ; j > 0 && entries[j-1].word >= e.word; j-- {
 			if entries[j-1].word == e.word {
@@ -198,9 +202,6 @@ func (s *sorter) finish(entries []entry, depth int) {
 			entries[j] = entries[j-1]
 		}
 		entries[j] = e
-	}
-	if tied && len(entries) > 2 {
-		touch(s.records, entries, depth+wordBytes, depth+wordBytes)
 	}
 	for start := 0; tied && start < len(entries); {
 		word, end := entries[start].word, start+1
