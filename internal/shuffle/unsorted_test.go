@@ -87,7 +87,7 @@ func TestAMapSortsWhatNoReduceCouldHold(t *testing.T) {
 		"a combiner":    {Rules{Maps: 16, Partitions: 8, Combiner: new(composer)}, false},
 	} {
 		c.rules.Partition = func([]byte) (int, error) { return 0, nil }
-		collector := NewCollector(c.rules, workspace(t.TempDir(), 2<<20, 4), 0)
+		collector := NewCollector(c.rules, workspace(t.TempDir(), 1<<20, 4), 0)
 		for _, p := range emitted {
 			_ = collector.Add([]byte(p.key), []byte(p.value)) // nothing is written yet
 		}
@@ -98,7 +98,7 @@ func TestAMapSortsWhatNoReduceCouldHold(t *testing.T) {
 }
 
 func TestDamageToAnUnsortedSegmentNamesItsMap(t *testing.T) {
-	ws := workspace(t.TempDir(), 2<<20, 4)
+	ws := workspace(t.TempDir(), 1<<20, 4)
 	good, _ := writeMap(t, ws, Rules{Maps: 1}, 1, pairs{{"b", "1"}, {"a", "2"}})
 	bad, _ := writeMap(t, ws, Rules{Maps: 1}, 2, pairs{{"d", "3"}, {"c", "4"}})
 	file, _ := os.ReadFile(bad.Path)
@@ -148,7 +148,7 @@ func TestTallyChangesOnlyTheSize(t *testing.T) {
 		if tallied.Unsorted > plain.Unsorted/2 || talliedOut.Digest != plainOut.Digest {
 			t.Errorf("%+v: %d records with digest %x; untallied, %d with %x", c, tallied.Unsorted, talliedOut.Digest, plain.Unsorted, plainOut.Digest)
 		}
-		for _, memory := range []int{2 << 20, 64 << 20} { // repeats through spills and merges, and not
+		for _, memory := range []int{512 << 10, 2 << 20, 64 << 20} { // no room for a tally; repeats through spills and merges; no spills
 			ws.Memory = ws.Memory[:memory]
 			for rules.Maps = range 2 {
 				segment, _ := writeMap(t, ws, rules, 2, emitted)
@@ -175,7 +175,7 @@ func TestTallyUnderAnyRules(t *testing.T) {
 			rules.Partitions, rules.Ranges = 3, NewRanges([][]byte{[]byte("\x001"), []byte("5")})
 			place = rules.Ranges.Of
 		}
-		ws := workspace(t.TempDir(), pick(64<<10, 2<<20, 8<<20), pick(2, 16))
+		ws := workspace(t.TempDir(), pick(64<<10, 300<<10, 2<<20, 8<<20), pick(2, 16))
 		want, huge := make([]pairs, rules.Partitions), strings.Repeat("h", 70<<10)
 		emit := func(c *Collector) {
 			distinct, widest, value := pick(1, 50, 3000, 1<<30), pick(0, 14, 30), strings.Repeat("\x00", pick(0, 1, 15, 16))
