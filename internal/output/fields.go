@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/quern/quern/internal/codec"
+	"github.com/quern/quern/internal/scan"
 	"github.com/quern/quern/internal/short"
 )
 
@@ -114,16 +115,14 @@ func (l *literal) append(dst []byte) []byte {
 	return binary.LittleEndian.AppendUint64(dst, l.word)[:len(dst)+len(l.text)]
 }
 
-const highBits = 0x80 * everyByte
-
 // A byteSet is the bytes under a limit, two others, and perhaps those that are
 // not ASCII. Each is repeated across a word.
 type byteSet struct{ limit, first, second, high uint64 }
 
 func newByteSet(limit, first, second byte, nonASCII bool) byteSet {
-	s := byteSet{limit: uint64(limit) * everyByte, first: uint64(first) * everyByte, second: uint64(second) * everyByte}
+	s := byteSet{limit: uint64(limit) * scan.EachByte, first: uint64(first) * scan.EachByte, second: uint64(second) * scan.EachByte}
 	if nonASCII {
-		s.high = highBits
+		s.high = scan.HighBits
 	}
 	return s
 }
@@ -131,7 +130,7 @@ func newByteSet(limit, first, second byte, nonASCII bool) byteSet {
 // find sets the high bit of the first byte of word that is in the set, and
 // perhaps of later ones.
 func (s *byteSet) find(word uint64) uint64 {
-	return ((word-s.limit)|(word^s.first-everyByte)|(word^s.second-everyByte))&^word&highBits | word&s.high
+	return ((word-s.limit)|(word^s.first-scan.EachByte)|(word^s.second-scan.EachByte))&^word&scan.HighBits | word&s.high
 }
 
 // mayBeIn is false only if text has no byte of the set.

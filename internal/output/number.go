@@ -5,15 +5,14 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
+
+	"github.com/quern/quern/internal/scan"
 )
 
 // These write what strconv does, eight digits at a time and with no branch on
 // a number's length. They may overwrite dst's spare capacity.
 
-const (
-	everyByte  = 0x0101010101010101
-	zeroDigits = '0' * everyByte
-)
+const zeroDigits = '0' * scan.EachByte
 
 // triples has the three digits of each number, the first in the lowest byte.
 var triples = func() (all [1024]uint32) {

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/quern/quern/internal/codec"
+	"github.com/quern/quern/internal/scan"
 	"github.com/quern/quern/internal/short"
 )
 
@@ -93,7 +94,7 @@ func (w *countWriter) Add(key, value []byte) error {
 	} else {
 		return w.fieldWriter.Add(key, value)
 	}
-	if unsafeBytes&highBits != 0 {
+	if unsafeBytes&scan.HighBits != 0 {
 		return w.fieldWriter.Add(key, value)
 	}
 	if len(value) == 1 && w.tails[value[0]] != 0 {
@@ -115,4 +116,4 @@ func copyChunk(to, from []byte) uint64 {
 }
 
 // findUnsafe sets the high bit of the first byte of word that is under firstSafe.
-func findUnsafe(word uint64) uint64 { return (word - firstSafe*everyByte) &^ word }
+func findUnsafe(word uint64) uint64 { return (word - firstSafe*scan.EachByte) &^ word }
