@@ -135,7 +135,8 @@ func (s *sorter) sortMore() bool {
 			return true
 		}
 		// While entries are in the order of their records, fuller words come cheap.
-		if shared := bits.LeadingZeros64(varying) / 8; len(part) == len(s.marks) && shared > 2 && byte(varying) == 0 && byte(part[0].word) == keyGoesOn {
+		firstPass, allGoOn := len(part) == len(s.marks), byte(varying) == 0 && byte(part[0].word) == keyGoesOn
+		if shared := bits.LeadingZeros64(varying) / 8; firstPass && allGoOn && shared > 2 {
 			b.depth += shared
 			s.load(part, b.depth)
 			varying = varyingBits(part)

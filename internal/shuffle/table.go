@@ -282,13 +282,11 @@ func (t *Table[V]) drain() {
 			used |= (slots[i].b | -slots[i].b) >> 63 << i
 		}
 		for t.keys -= bits.OnesCount64(used); used != 0; used &= used - 1 {
-			s, f := &slots[bits.TrailingZeros64(used)], t.filling
+			s := &slots[bits.TrailingZeros64(used)]
 			if s.b < longTag {
 				t.passSlot(s, nil)
-			} else if f.pairs[f.size], f.homes[f.size], f.size = *s, uint32(s.b), f.size+1; f.size == batchSize {
-				prefetch(t.longKeys, f.homes[:], arena.CacheLine-1)
-				t.passBatch(t.waiting, t.longKeys)
-				t.filling, t.waiting = t.waiting, f
+			} else {
+				t.passLater(s)
 			}
 			s.b = 0
 		}
@@ -296,6 +294,17 @@ func (t *Table[V]) drain() {
 	t.passBatch(t.waiting, t.longKeys)
 	t.passBatch(t.filling, t.longKeys)
 	t.pairs, t.longKeys = 0, t.longKeys[:0]
+}
+
+// passLater holds a slot back until its long key has been prefetched.
+func (t *Table[V]) passLater(s *slot[V]) {
+	f := t.filling
+	f.pairs[f.size], f.homes[f.size] = *s, uint32(s.b)
+	if f.size++; f.size == batchSize {
+		prefetch(t.longKeys, f.homes[:], arena.CacheLine-1)
+		t.passBatch(t.waiting, t.longKeys)
+		t.filling, t.waiting = t.waiting, f
+	}
 }
 
 func (t *Table[V]) passBatch(from *batch[V], longKeys []byte) {

@@ -16,9 +16,10 @@ const (
 	// lingering is how long a pipe may stay open and silent after the program
 	// has exited. Until then, what the program left running may still print.
 	lingering = 3 * time.Second
-	minNap    = 200 * time.Microsecond
-	slowNap   = 2 * time.Millisecond
-	maxNap    = 16 * time.Millisecond
+	// Naps up to minNap are left out, and one over slowNap widens the pipe.
+	minNap  = 200 * time.Microsecond
+	slowNap = 2 * time.Millisecond
+	maxNap  = 16 * time.Millisecond
 )
 
 var (
